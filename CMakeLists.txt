@@ -16,13 +16,13 @@ find_package(fmt 8 REQUIRED)
 
 add_subdirectory(harness)
 add_subdirectory(reports)
-add_subdirectory(tools)
+add_subdirectory(tools/ampbench)
 add_subdirectory(benchmarks)
 if(AMPBENCH_HAS_CUDA)
   add_subdirectory(kernels)
   add_subdirectory(harness/backend/cuda)
 endif()
-add_subdirectory(tools/version)  # Last, since it names all that was found.
+add_subdirectory(tools/ampbench/version)  # Last, since it names all that was found.
 
 include(cmake/Install.cmake)
 

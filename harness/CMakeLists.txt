@@ -3,6 +3,9 @@ target_link_libraries(ampbench_core PUBLIC fmt::fmt)
 
 add_subdirectory(timeline/readers)
 
+ampbench_library(ampbench_results STATIC results)
+target_link_libraries(ampbench_results PUBLIC ampbench_core)
+
 ampbench_library(ampbench_backend STATIC backend backend/reference backend/check)
 target_link_libraries(ampbench_backend PUBLIC ampbench_core)
 
@@ -22,7 +25,7 @@ target_sources(ampbench_workload PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/builtin_wor
 target_include_directories(ampbench_workload SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_link_libraries(ampbench_workload PUBLIC ampbench_core)
 
-ampbench_library(ampbench_training STATIC training training/layers)
+ampbench_library(ampbench_training STATIC training training/layers training/network)
 target_link_libraries(ampbench_training PUBLIC ampbench_backend ampbench_workload)
 
 ampbench_library(ampbench_timeline STATIC timeline)
@@ -30,7 +33,7 @@ target_link_libraries(ampbench_timeline PUBLIC ampbench_core)
 target_compile_options(ampbench_timeline PRIVATE $<$<CONFIG:Release>:-O2>)  # A trace has millions of events.
 
 ampbench_library(ampbench_measure STATIC measure)
-target_link_libraries(ampbench_measure PUBLIC ampbench_training ampbench_timeline ${CMAKE_DL_LIBS})
+target_link_libraries(ampbench_measure PUBLIC ampbench_results ampbench_backend ${CMAKE_DL_LIBS})
 find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 if(NVTX_INCLUDE_DIR)
   target_include_directories(ampbench_measure SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
@@ -39,19 +42,25 @@ else()
   message(STATUS "ampbench: no NVTX headers, so steps are not marked")
 endif()
 
+ampbench_library(ampbench_engine STATIC subjects/engine)
+target_link_libraries(ampbench_engine PUBLIC ampbench_measure ampbench_training ampbench_timeline)
+
 find_package(nlohmann_json 3.10 REQUIRED)
 ampbench_library(ampbench_checkpoint STATIC checkpoint)
 target_link_libraries(ampbench_checkpoint PUBLIC ampbench_core PRIVATE nlohmann_json::nlohmann_json)
 
 ampbench_library(ampbench_accuracy STATIC accuracy)
-target_link_libraries(ampbench_accuracy PUBLIC ampbench_measure ampbench_checkpoint)
+target_link_libraries(ampbench_accuracy PUBLIC ampbench_engine ampbench_checkpoint)
 target_compile_options(ampbench_accuracy PRIVATE $<$<CONFIG:Release>:-O2>)  # It visits every activation.
 
 file(GLOB descriptions CONFIGURE_DEPENDS catalogue/cudnn/*.json)
 ampbench_embed(catalogue/descriptions.cpp.in cudnn_descriptions.cpp ${descriptions})
 ampbench_library(ampbench_catalogue STATIC catalogue)
 target_sources(ampbench_catalogue PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cudnn_descriptions.cpp)
-target_link_libraries(ampbench_catalogue PUBLIC ampbench_measure)
+target_link_libraries(ampbench_catalogue PUBLIC ampbench_engine)
+
+ampbench_library(ampbench_findings STATIC findings)
+target_link_libraries(ampbench_findings PUBLIC ampbench_catalogue)
 
 # Not through oneDNN's CMake package, which on Debian demands OpenCL's development files.
 find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)

@@ -1,9 +1,9 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 ampbench_embed(html/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/html/report.css
                ${CMAKE_CURRENT_SOURCE_DIR}/html/report.js)
-ampbench_library(ampbench_reports STATIC . accuracy cluster explain findings html)
+ampbench_library(ampbench_reports STATIC . accuracy cluster documents explain html)
 target_sources(ampbench_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
-target_link_libraries(ampbench_reports PUBLIC ampbench_catalogue ampbench_accuracy)
+target_link_libraries(ampbench_reports PUBLIC ampbench_findings ampbench_accuracy)
 
 ampbench_library(ampbench_json STATIC json)
 target_compile_options(ampbench_json PRIVATE $<$<CONFIG:Release>:-O2>)  # A saved run can be many megabytes.

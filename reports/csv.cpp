@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/core/text.h"
+#include "harness/results/axes.h"
 #include "reports/summary.h"
 
 namespace ampbench {
@@ -60,17 +61,7 @@ class CsvRow {
 void add_axes(CsvRow& row, const CaseSpec& spec) {
   row.add("workload", spec.workload);
   row.add("size", spec.size);
-  row.add("batch", spec.batch);
-  row.add("precision", spec.settings.precision);
-  row.add("layout", spec.settings.layout);
-  row.add("autotune", spec.settings.autotune);
-  row.add("optimizer", spec.settings.optimizer);
-  row.add("optimizer_impl", spec.settings.optimizer_impl);
-  row.add("graph", spec.settings.graph);
-  row.add("attention", spec.settings.attention);
-  row.add("mode", spec.settings.mode);
-  row.add("data", spec.settings.data);
-  row.add("read_loss", spec.settings.read_loss);
+  for (const Axis& axis : all_axes()) row.add(axis.name, axis.text(axis.field.get(spec)));
   row.add("vary_shapes", spec.vary_shapes);
   std::vector<std::string> overrides;
   for (const auto& [name, value] : spec.overrides) overrides.push_back(fmt::format("{}={}", name, value));

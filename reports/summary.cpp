@@ -10,13 +10,6 @@
 namespace ampbench {
 namespace {
 
-// The size, and each setting that all of the cases share and that is not a default.
-std::string shared_details(const std::vector<CaseSpec>& specs) {
-  std::vector<std::string> parts{size_text(specs[0])};
-  for (const std::string& word : shared_words(specs)) parts.push_back(word);
-  return join(parts, ", ");
-}
-
 // From the entry backwards, since FP32 comes just before its twins and a group may have thousands.
 const CaseResult* fp32_twin(const WorkloadGroup& group, const LabelledCase& entry) {
   CaseSpec spec = entry.result->spec;
@@ -117,43 +110,6 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
 
 }  // namespace
 
-std::string size_text(const CaseSpec& spec) {
-  std::string text = name_of(spec.size) + " size";
-  for (const auto& [name, value] : spec.overrides) text += fmt::format(", {}={}", name, value);
-  if (!spec.settings.keep_fp32.empty())
-    text += ", " + join(spec.settings.keep_fp32, " and ") + " kept in FP32";
-  return spec.vary_shapes > 1 ? text + fmt::format(", {} input sizes", spec.vary_shapes) : text;
-}
-
-std::string model_key(const CaseResult& result) {
-  return fmt::format("{}\n{}\n{}", result.spec.workload, size_text(result.spec), result.parameters);
-}
-
-std::vector<WorkloadGroup> group_by_workload(const Results& results) {
-  std::vector<WorkloadGroup> groups;
-  std::map<std::string, std::size_t> places;
-  for (const CaseResult& result : results.cases) {
-    // Not by parameters, which a case that died early may lack.
-    const auto [place, is_new] =
-        places.emplace(result.spec.workload + "\n" + size_text(result.spec), groups.size());
-    if (is_new) groups.push_back({result.spec.workload});
-    groups[place->second].cases.push_back({"", &result});
-  }
-  for (WorkloadGroup& group : groups) {
-    std::vector<CaseSpec> specs;
-    for (const LabelledCase& entry : group.cases) specs.push_back(entry.result->spec);
-    const std::vector<std::string> labels = case_labels(specs);
-    for (std::size_t i = 0; i < labels.size(); ++i) group.cases[i].label = labels[i];
-    const Index parameters = group.cases[0].result->parameters;
-    group.details = shared_details(specs) + ", " + with_commas(parameters) + " parameters";
-    if (specs[0].from_trace)
-      group.details =
-          "a step is the sum of the trace's products and convolutions, each times its count: no casts, other "
-          "layers or launch latency";
-  }
-  return groups;
-}
-
 std::string verdict_sentence(const WorkloadGroup& group) {
   const LabelledCase* best = nullptr;
   const LabelledCase* quickest = nullptr;
@@ -223,24 +179,9 @@ std::string source_sentence(const Platform& platform) {
   return fmt::format("Measured on {} (compute capability {}).", device.name, device.compute_capability);
 }
 
-std::string milliseconds_text(double ms) {
-  const double size = std::abs(ms);
-  return fmt::format("{:.{}f}", ms, size >= 100 ? 0 : size >= 10 ? 1 : size >= 1 ? 2 : size >= 0.1 ? 3 : 4);
-}
-
-std::string short_ms(double ms) { return ms == 0 ? "0" : milliseconds_text(ms); }
-
 std::string tensor_core_text(const timeline::Usage& usage) {
   if (const auto share = usage.tensor_core_share()) return fmt::format("{:.0f}%", 100 * *share);
   return usage.unknown_ms > 0 ? "?" : "-";
-}
-
-std::string as_sentence(std::string text) {
-  // Not an operation's or a layer's name, which must stay as it is written.
-  const std::string_view word = std::string_view(text).substr(0, text.find(' '));
-  if (!word.empty() && word.find_first_not_of("abcdefghijklmnopqrstuvwxyz,") == word.npos)
-    text[0] = static_cast<char>(std::toupper(text[0]));
-  return text + ".";
 }
 
 std::string speedup_text(const Speedup& speedup) {

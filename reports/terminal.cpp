@@ -6,7 +6,7 @@
 
 #include "harness/core/files.h"
 #include "harness/core/text.h"
-#include "reports/findings/from_run.h"
+#include "harness/findings/from_run.h"
 
 namespace ampbench {
 namespace {

@@ -23,12 +23,14 @@ OpList attention_ops(const Shape& s, const StepSettings& settings, bool backward
 void add_attention_rows(Suite& suite) {
   const DefaultShapes defaults{{{4, 512, 12, 64}, {2, 2048, 16, 128}}, {{4, 128, 6, 64}}, {{2, 9, 2, 8}}};
   for (const Shape& shape : suite.shapes("BATCH,STEPS,HEADS,HEAD_SIZE", defaults)) {
-    for (const Attention form :
-         chosen_or(suite.options.axes.attention, {Attention::unfused, Attention::fused})) {
+    for (const Attention form : chosen_or(suite.options.axes.chosen(&StepSettings::attention),
+                                          {Attention::unfused, Attention::fused})) {
       for (const bool backward : {false, true}) {
-        for (const Precision precision : suite.options.axes.precision) {
+        for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
           const bool can_fuse = suite.backend().has_own_queue() && autocast_type(precision) != DType::f32;
-          if (form == Attention::fused && !can_fuse && suite.options.axes.attention.empty()) continue;
+          if (form == Attention::fused && !can_fuse &&
+              suite.options.axes.chosen(&StepSettings::attention).empty())
+            continue;
           suite.add_ops(fmt::format("attention/{}/{}/{}/{}", shape_name(shape), name_of(form),
                                     backward ? "backward" : "forward", name_of(precision)),
                         precision, [=] {

@@ -32,7 +32,7 @@ void add_cast_rows(Suite& suite) {
   for (const Shape& shape :
        suite.shapes("ELEMENTS", {{{1 << 19}, {1 << 27}}, {{1 << 19}, {1 << 25}}, {{1031}}})) {
     for (const auto& [kind, make] : kinds) {
-      for (const Precision precision : suite.options.axes.precision) {
+      for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
         const DType type = autocast_type(precision);
         if (type == DType::f32 && kind.starts_with("cast")) continue;
         suite.add_ops(fmt::format("{}/{}/{}", kind, shape_name(shape), name_of(precision)), precision,

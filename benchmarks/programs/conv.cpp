@@ -34,9 +34,11 @@ void add_conv_rows(Suite& suite) {
   for (const Shape& shape : suite.shapes("N,C,H,W,K,KERNEL,STRIDE,PAD,GROUPS", defaults)) {
     for (const Direction direction :
          {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
-      for (const Layout layout : chosen_or(axes.layout, {Layout::contiguous, Layout::channels_last})) {
-        for (const Precision precision : axes.precision) {
-          for (const Switch search : chosen_or(axes.autotune, {Switch::off, Switch::on})) {
+      for (const Layout layout :
+           chosen_or(axes.chosen(&StepSettings::layout), {Layout::contiguous, Layout::channels_last})) {
+        for (const Precision precision : axes.chosen(&StepSettings::precision)) {
+          for (const Switch search :
+               chosen_or(axes.chosen(&StepSettings::autotune), {Switch::off, Switch::on})) {
             suite.add_ops(
                 fmt::format("conv/{}/{}/{}/{}/{}", shape_name(shape), name_of(direction), name_of(layout),
                             name_of(precision), search == Switch::on ? "search" : "heuristic"),

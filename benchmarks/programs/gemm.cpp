@@ -33,7 +33,7 @@ void add_gemm_rows(Suite& suite) {
   for (const Shape& shape : suite.shapes("ROWS,IN,OUT", defaults)) {
     for (const Direction direction :
          {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
-      for (const Precision precision : suite.options.axes.precision) {
+      for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
         suite.add_ops(fmt::format("gemm/{}/{}/{}", shape_name(shape), name_of(direction), name_of(precision)),
                       precision, [=] { return OpList{{linear_product(shape, direction, precision)}}; });
       }

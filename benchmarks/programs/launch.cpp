@@ -64,7 +64,7 @@ void add_launch_rows(Suite& suite) {
     suite.add(name, Precision::fp32, std::move(make), kFixedCostSamples);
   };
   for (const Shape& shape : suite.shapes("LAUNCHES", {{{1}, {100}}, {{1}, {100}}, {{3}}})) {
-    for (const Precision precision : suite.options.axes.precision) {
+    for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
       for (const bool as_graph : {false, true}) {
         if (as_graph && !backend.supports_graphs()) continue;
         add(fmt::format("{}/{}/{}", as_graph ? "graph_replay" : "launch", shape[0], name_of(precision)),

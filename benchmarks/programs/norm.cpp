@@ -41,10 +41,10 @@ void add_norm_rows(Suite& suite) {
       suite.shapes(format, {{{4, 1, 512, 768}, {8, 32, 576, 64}}, {{4, 1, 512, 768}}, {{3, 1, 4, 20}}});
   for (const bool backward : {false, true}) {
     const char* direction = backward ? "backward" : "forward";
-    for (const Precision precision : suite.options.axes.precision) {
+    for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
       for (const Shape& shape : images) {
-        for (const Layout layout :
-             chosen_or(suite.options.axes.layout, {Layout::contiguous, Layout::channels_last})) {
+        for (const Layout layout : chosen_or(suite.options.axes.chosen(&StepSettings::layout),
+                                             {Layout::contiguous, Layout::channels_last})) {
           suite.add_ops(fmt::format("batch_norm/{}/{}/{}/{}", shape_name(shape), direction, name_of(layout),
                                     name_of(precision)),
                         precision, [=] { return batch_norm_ops(shape, layout, precision, backward); });

@@ -34,7 +34,7 @@ void add_rnn_rows(Suite& suite) {
   for (const Shape& shape : suite.shapes("BATCH,STEPS,IN,HIDDEN,DIRECTIONS", defaults)) {
     for (const Cell cell : {Cell::gru, Cell::lstm}) {
       for (const bool with_backward : {false, true}) {
-        for (const Precision precision : suite.options.axes.precision) {
+        for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
           suite.add_ops(fmt::format("{}/{}/{}/{}", cell == Cell::gru ? "gru" : "lstm", shape_name(shape),
                                     with_backward ? "forward_and_backward" : "forward", name_of(precision)),
                         precision, [=] { return rnn_ops(shape, cell, precision, with_backward); });

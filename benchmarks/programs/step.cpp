@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "benchmarks/support/suite.h"
-#include "harness/measure/live_case.h"
-#include "tools/commands/command.h"
-#include "tools/commands/flag_values.h"
+#include "harness/core/exit_code.h"
+#include "harness/core/flag_values.h"
+#include "harness/subjects/engine/live_case.h"
 
 namespace ampbench::bench {
 namespace {
@@ -21,7 +21,7 @@ struct WarmCase {
     for (int attempt = 0; attempt < kMostBackOffs; ++attempt) {
       live.trainer().restore();
       const int skipped = live.trainer().skipped_steps();
-      const double ms = live.timer().run_block(steps);
+      const double ms = live.sampler().run_block(steps);
       if (live.trainer().skipped_steps() == skipped) return ms;
       live.trainer().snapshot();  // With the lowered scale, or every block would overflow alike.
     }

@@ -64,7 +64,7 @@ OpList optimizer_ops(const ParameterShapes& shapes, OptimizerKind kind, Optimize
 void add_scaler_rows(Suite& suite) {
   for (const auto& [name, shapes] : parameter_lists(suite)) {
     for (const std::string kind : {"unscale", "check", "update", "clip"}) {
-      for (const Precision precision : suite.options.axes.precision) {
+      for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
         if (kind != "clip" && precision != Precision::fp16) continue;
         suite.add_ops(fmt::format("{}/{}/{}", kind, name, name_of(precision)), precision,
                       [list = shapes, kind] { return scaler_ops(list, kind); });
@@ -77,10 +77,12 @@ void add_optimizer_rows(Suite& suite) {
   const Axes& axes = suite.options.axes;
   for (const auto& [name, shapes] : parameter_lists(suite)) {
     for (const OptimizerKind kind :
-         chosen_or(axes.optimizer, {OptimizerKind::sgd, OptimizerKind::adam, OptimizerKind::adamw})) {
-      for (const OptimizerImpl form : chosen_or(
-               axes.optimizer_impl, {OptimizerImpl::single, OptimizerImpl::foreach, OptimizerImpl::fused})) {
-        for (const Precision precision : axes.precision) {
+         chosen_or(axes.chosen(&StepSettings::optimizer),
+                   {OptimizerKind::sgd, OptimizerKind::adam, OptimizerKind::adamw})) {
+      for (const OptimizerImpl form :
+           chosen_or(axes.chosen(&StepSettings::optimizer_impl),
+                     {OptimizerImpl::single, OptimizerImpl::foreach, OptimizerImpl::fused})) {
+        for (const Precision precision : axes.chosen(&StepSettings::precision)) {
           suite.add_ops(
               fmt::format("{}/{}/{}/{}", name_of(kind), name, name_of(form), name_of(precision)), precision,
               [list = shapes, kind, form, precision] { return optimizer_ops(list, kind, form, precision); });

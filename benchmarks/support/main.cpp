@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "benchmarks/support/suite.h"
+#include "harness/core/exit_code.h"
 #include "harness/core/text.h"
 #include "reports/summary.h"
-#include "tools/commands/command.h"
 
 namespace ampbench::bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/commands/flag_values.h"
+#include "harness/core/flag_values.h"
 
 namespace ampbench::bench {
 namespace {
@@ -16,13 +16,6 @@ Shape parse_shape(std::string text) {
   return shape;
 }
 
-template <class Enum>
-std::function<void(const std::string&, const std::string&)> list_into(std::vector<Enum>& values) {
-  return [&values](const std::string& flag, const std::string& text) {
-    for (const Enum value : enum_list<Enum>(flag, {text})) values.push_back(value);
-  };
-}
-
 }  // namespace
 
 BenchOptions parse_options(const std::vector<std::string>& arguments) {
@@ -31,7 +24,7 @@ BenchOptions parse_options(const std::vector<std::string>& arguments) {
   const std::map<std::string, bool*> switches{{"--cold-l2", &options.timing.cold_l2},
                                               {"--hold-queue", &options.timing.hold_queue},
                                               {"--serve", &options.serve}};
-  const std::map<std::string, std::function<void(Text, Text)>> valued{
+  std::map<std::string, std::function<void(Text, Text)>> valued{
       {"--device", [&](Text, Text text) { options.device = text; }},
       {"--size", [&](Text, Text text) { options.size = parse_name<Size>(text); }},
       {"--shape", [&](Text, Text text) { options.shapes.push_back(parse_shape(text)); }},
@@ -39,17 +32,15 @@ BenchOptions parse_options(const std::vector<std::string>& arguments) {
        [&](Text flag, Text text) {
          std::ranges::copy(list_items(flag, {text}), std::back_inserter(options.workloads));
        }},
-      {"--steps",
-       [&](Text flag, Text text) {
+      {"--steps", [&](Text flag, Text text) {
          options.steps = whole_value(flag, text, {1, 1000});
-       }},
-      {"--precision", list_into(options.axes.precision)},
-      {"--layout", list_into(options.axes.layout)},
-      {"--autotune", list_into(options.axes.autotune)},
-      {"--attention", list_into(options.axes.attention)},
-      {"--optimizer", list_into(options.axes.optimizer)},
-      {"--optimizer-impl", list_into(options.axes.optimizer_impl)},
-      {"--graph", list_into(options.axes.graph)}};
+       }}};
+  for (const Axis& axis : all_axes()) {
+    if ((axis.users & kBenchmarks) == 0) continue;
+    valued[axis.flag()] = [&](Text, Text text) {
+      std::ranges::copy(axis.parse({text}), std::back_inserter(options.axes.values[&axis]));
+    };
+  }
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
     const std::string flag = argument->substr(0, argument->find('='));
     if (switches.contains(*argument)) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/measure/matrix.h"
-#include "harness/measure/op_timer.h"
+#include "harness/subjects/engine/matrix.h"
+#include "harness/subjects/engine/op_timer.h"
 
 namespace ampbench::bench {
 

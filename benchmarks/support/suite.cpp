@@ -12,8 +12,9 @@ namespace ampbench::bench {
 
 Suite::Suite(BenchOptions chosen) : options(std::move(chosen)), device_(open_device(options.device)) {
   options.axes.size = options.size.value_or(backend().has_own_queue() ? Size::full : Size::small);
-  auto& precisions = options.axes.precision;
-  precisions = chosen_or(precisions, {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16});
+  std::vector<Precision> precisions =
+      chosen_or(options.axes.chosen(&StepSettings::precision),
+                {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16});
   // Left out, since compare.py would take a skipped row's zero for a time.
   std::erase_if(precisions, [&](Precision precision) {
     const Support support = backend().supports(precision);
@@ -22,6 +23,7 @@ Suite::Suite(BenchOptions chosen) : options(std::move(chosen)), device_(open_dev
   });
   if (precisions.empty())
     throw Error("this device has none of those precisions; `ampbench devices` lists what it has");
+  options.axes.choose(&StepSettings::precision, precisions);
   ceilings_.emplace(backend(), options.axes.size);
 }
 

@@ -3,8 +3,8 @@
 
 #include "benchmarks/support/options.h"
 #include "harness/backend/loader/open.h"
-#include "harness/measure/ceilings.h"
-#include "harness/measure/placed_ops.h"
+#include "harness/subjects/engine/ceilings.h"
+#include "harness/subjects/engine/placed_ops.h"
 
 namespace benchmark {
 class State;

@@ -1,7 +1,7 @@
 #include "harness/accuracy/outputs.h"
 
 #include "harness/accuracy/distances.h"
-#include "harness/training/kept_layers.h"
+#include "harness/core/kept_layers.h"
 
 namespace ampbench::accuracy {
 namespace {

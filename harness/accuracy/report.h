@@ -1,7 +1,7 @@
 // What `accuracy` finds. An empty figure was not finite, or does not apply.
 #pragma once
 
-#include "harness/measure/results.h"
+#include "harness/results/results.h"
 
 namespace ampbench::accuracy {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "harness/backend/device_info.h"
 #include "harness/backend/op.h"
+#include "harness/results/device_info.h"
 
 namespace ampbench {
 

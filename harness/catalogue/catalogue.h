@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/backend/device_info.h"
 #include "harness/core/precision.h"
+#include "harness/results/device_info.h"
 
 namespace ampbench {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "harness/backend/cost.h"
-#include "harness/measure/alignment.h"
-#include "harness/measure/matrix.h"
+#include "harness/subjects/engine/alignment.h"
+#include "harness/subjects/engine/matrix.h"
 #include "harness/training/memory_plan.h"
 
 namespace ampbench {

@@ -1,8 +1,12 @@
 // What a GPU that is not here would do with a case. Everything that comes from this is modelled.
 #pragma once
 
+#include <functional>
+
+#include "harness/backend/op.h"
 #include "harness/catalogue/catalogue.h"
-#include "harness/measure/results.h"
+#include "harness/results/results.h"
+#include "harness/training/workload/workload.h"
 
 namespace ampbench {
 

@@ -12,4 +12,10 @@ inline Spellings spellings(Phase /*tag*/) {
   return {"phase", {"input", "forward", "backward", "scaler", "clip", "optimizer", "loss_read"}};
 }
 
+// Which of a convolution's three results an operation computes.
+enum class Direction { forward, backward_data, backward_weights };
+inline Spellings spellings(Direction /*tag*/) {
+  return {"direction", {"forward", "backward_data", "backward_weights"}};
+}
+
 }  // namespace ampbench

@@ -147,4 +147,23 @@ std::string human_bytes(double bytes) {
   return fmt::format("{:.{}f} {}", bytes, bytes < 100 ? 1 : 0, kUnits[unit]);
 }
 
+std::string milliseconds_text(double ms) {
+  const double size = std::abs(ms);
+  return fmt::format("{:.{}f}", ms, size >= 100 ? 0 : size >= 10 ? 1 : size >= 1 ? 2 : size >= 0.1 ? 3 : 4);
+}
+
+std::string short_ms(double ms) { return ms == 0 ? "0" : milliseconds_text(ms); }
+
+std::string as_sentence(std::string text) {
+  // Not an operation's or a layer's name, which must stay as it is written.
+  const std::string_view word = std::string_view(text).substr(0, text.find(' '));
+  if (!word.empty() && word.find_first_not_of("abcdefghijklmnopqrstuvwxyz,") == word.npos)
+    text[0] = static_cast<char>(std::toupper(text[0]));
+  return text + ".";
+}
+
+std::string share_text(double ms, double whole_ms) {
+  return fmt::format("{} ms ({:.0f}%)", milliseconds_text(ms), 100 * ms / whole_ms);
+}
+
 }  // namespace ampbench

@@ -34,4 +34,10 @@ std::optional<double> parse_number(std::string_view text);
 std::string with_commas(std::int64_t number);
 std::string human_bytes(double bytes);
 
+std::string milliseconds_text(double ms);  // Three significant digits or more, and no unit.
+std::string short_ms(double ms);           // The same, but 0 is "0".
+// A time and its share of another, as in "12.3 ms (9%)".
+std::string share_text(double ms, double whole_ms);
+std::string as_sentence(std::string text);
+
 }  // namespace ampbench

@@ -5,18 +5,9 @@
 
 #include "harness/backend/backend.h"
 #include "harness/measure/nvtx.h"
+#include "harness/results/timing.h"
 
 namespace ampbench {
-
-// Milliseconds, summed over steps.
-struct PhaseTotals {
-  bool ran = false;
-  double synced = 0;
-  double drained_host = 0;  // Issuing the phase into an empty queue.
-  double device = 0, host = 0, wait = 0;
-  double backlog = 0;  // How far the device was behind the host when the host left the phase.
-};
-using StepTotals = std::array<PhaseTotals, kPhaseCount>;
 
 // Marks with NVTX, and times nothing.
 class MarkingClock : public PhaseClock {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "harness/training/phase_clock.h"
+#include "harness/core/phase_clock.h"
 
 namespace ampbench::nvtx {
 

@@ -2,7 +2,7 @@
 
 #include "harness/backend/backend.h"
 #include "harness/backend/recorder.h"
-#include "harness/training/phase_clock.h"
+#include "harness/core/phase_clock.h"
 
 namespace ampbench {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
+#include <utility>
 
 #include "harness/core/interrupt.h"
-#include "harness/measure/baselines.h"
-#include "harness/measure/live_case.h"
-#include "harness/measure/traced_case.h"
-#include "harness/timeline/analysis.h"
+#include "harness/results/baselines.h"
+#include "harness/results/labels.h"
 
 namespace ampbench {
 namespace {
@@ -25,18 +25,23 @@ struct Member {
 
 class Sweep {
  public:
-  Sweep(Backend& backend, const Job& job, JobObserver& observer)
-      : backend_(backend),
-        job_(job),
+  Sweep(Subject& subject, const SweepPlan& plan, SweepObserver& observer)
+      : subject_(subject),
+        plan_(plan),
         observer_(observer),
-        pending_(job.wanted.begin(), job.wanted.end()),
-        measured_(job.measured.begin(), job.measured.end()) {}
+        pending_(plan.wanted.begin(), plan.wanted.end()),
+        measured_(plan.measured.begin(), plan.measured.end()) {}
 
   void run() {
     while (!pending_.empty()) {
       fill_wave();
-      measure_wave();
-      if (record_wave() && backend_.has_own_queue()) return;
+      try {
+        measure_wave();
+      } catch (const Interrupted&) {
+        conclude_settled(true);
+        throw;
+      }
+      if (record_wave() && subject_.recording_spoils_timing()) return;
       wave_.clear();
     }
   }
@@ -49,8 +54,8 @@ class Sweep {
   }
 
   [[nodiscard]] std::vector<CaseSpec> baselines_for(const CaseSpec& spec) const {
-    if (!job_.against_first) return baseline_choices(spec);
-    return spec == job_.cases[0] ? std::vector<CaseSpec>() : std::vector{job_.cases[0]};
+    if (!plan_.against_first) return baseline_choices(spec);
+    return spec == plan_.cases[0] ? std::vector<CaseSpec>() : std::vector{plan_.cases[0]};
   }
 
   Member* baseline_of(const Member& member) {
@@ -89,29 +94,27 @@ class Sweep {
   }
 
   Member& load(std::size_t index, bool reported) {
-    Member& member = wave_.emplace_back(Member{index, reported, {job_.cases[index]}});
-    observer_.progress("preparing " + case_label(member.result.spec, job_.cases));
-    attempt(member, [&] {
-      if (job_.traced_ops.empty()) {
-        member.live = std::make_unique<LiveCase>(backend_, job_, member.result, checks_);
-      } else {
-        member.live = std::make_unique<TracedCase>(backend_, job_, member.result);
-      }
-    });
+    Member& member = wave_.emplace_back(Member{index, reported, {plan_.cases[index]}});
+    observer_.progress("preparing " + case_label(member.result.spec, plan_.cases));
+    attempt(member, [&] { member.live = subject_.load(member.result); });
     return member;
   }
 
   void load_finished_baseline(const CaseSpec& spec) {
     for (const CaseSpec& choice : baselines_for(spec)) {
-      const auto index = static_cast<std::size_t>(std::ranges::find(job_.cases, choice) - job_.cases.begin());
-      if (find(choice) == nullptr && measured_.contains(index)) load(index, true);
+      const auto index =
+          static_cast<std::size_t>(std::ranges::find(plan_.cases, choice) - plan_.cases.begin());
+      if (find(choice) == nullptr && measured_.contains(index) && subject_.can_alternate(choice, spec))
+        load(index, true);
       if (const Member* baseline = find(choice); baseline != nullptr && baseline->live) return;
     }
   }
 
   void fill_wave() {
     for (bool with_baseline = true; !pending_.empty();) {
-      if (with_baseline) load_finished_baseline(job_.cases[pending_.front()]);
+      if (!wave_.empty() && !subject_.can_alternate(wave_.back().result.spec, plan_.cases[pending_.front()]))
+        return;
+      if (with_baseline) load_finished_baseline(plan_.cases[pending_.front()]);
       Member& member = load(pending_.front(), false);
       const bool crowded =
           std::ranges::any_of(wave_, [](const Member& other) { return other.live != nullptr; });
@@ -151,7 +154,7 @@ class Sweep {
 
   void conclude(Member& member) {
     attempt(member, [&] { member.live->conclude(); });
-    if (job_.record && member.live && !member.reported) {
+    if (plan_.record && member.live && !member.reported) {
       member.awaiting_record = std::move(member.live);
       member.result.unrecorded = "the worker ended before it had recorded this case";
     }
@@ -191,37 +194,25 @@ class Sweep {
       // Back and forth, so that no case always runs just after another.
       if (round % 2 == 1) std::ranges::reverse(order);
       for (Member* member : order) {
-        if (interrupt_requested()) break;
+        throw_if_interrupted();
         attempt(*member, [&] { member->live->round(); });
         member->live ? member->rounds.push_back(member->live->rounds().back()) : report(*member);
       }
-      const bool stopping = interrupt_requested();
-      conclude_settled(stopping);
-      if (stopping) throw Interrupted{};
+      throw_if_interrupted();
+      conclude_settled(false);
     }
   }
 
   // False if there was nothing to record.
   bool record_wave() {
     std::erase_if(wave_, [](const Member& member) { return !member.awaiting_record; });
-    std::unique_ptr<Recorder> recorder;
     for (Member& member : wave_) {
       throw_if_interrupted();
       observer_.working_on(member.index);
       CaseResult& result = member.result;
       result.unrecorded.clear();
       try {
-        if (!recorder) recorder = backend_.start_recording();
-        const timeline::Timeline timeline = member.awaiting_record->record(*recorder);
-        // Some drivers refuse in silence, which must not pass for a step with no kernels.
-        if (backend_.has_own_queue() && timeline.gpu.empty())
-          throw Unsupported(
-              "CUPTI gave no GPU records; it must suit the driver, and virtual GPUs often refuse it");
-        result.trace = observer_.recorded(member.index, timeline);
-        if (backend_.has_own_queue())
-          result.activity = {timeline::analyse(timeline).profile, timeline.warnings};
-        if (result.activity && result.spec.settings.graph == Switch::on)
-          result.activity->profile.phases.clear();
+        member.awaiting_record->record();
       } catch (const Error& error) {
         result.unrecorded = error.what();
       }
@@ -230,10 +221,9 @@ class Sweep {
     return !wave_.empty();
   }
 
-  Backend& backend_;
-  const Job& job_;
-  JobObserver& observer_;
-  KernelChecks checks_;
+  Subject& subject_;
+  const SweepPlan& plan_;
+  SweepObserver& observer_;
   std::list<std::size_t> pending_;
   std::set<std::size_t> measured_;
   std::list<Member> wave_;
@@ -241,6 +231,8 @@ class Sweep {
 
 }  // namespace
 
-void run_job(Backend& backend, const Job& job, JobObserver& observer) { Sweep(backend, job, observer).run(); }
+void sweep(Subject& subject, const SweepPlan& plan, SweepObserver& observer) {
+  Sweep(subject, plan, observer).run();
+}
 
 }  // namespace ampbench

@@ -1,14 +1,31 @@
+// Times a subject's cases in alternating rounds.
 #pragma once
 
-#include "harness/backend/backend.h"
-#include "harness/measure/job.h"
+#include "harness/measure/subject.h"
 
 namespace ampbench {
 
-// Measures a job's cases in alternating rounds, and reports each as it ends. Where they do not fit in memory
-// together, they go in waves, each case with its baseline if that fits.
-// Recording on a GPU spoils the process for timing, so this then returns, and leaves later waves to another.
-// Throws DeviceLost, or Interrupted once the cases with enough rounds are reported.
-void run_job(Backend& backend, const Job& job, JobObserver& observer);
+struct SweepPlan {
+  std::vector<CaseSpec> cases;
+  std::vector<std::size_t> wanted;    // Indices of the cases to report.
+  std::vector<std::size_t> measured;  // Cases that are finished, and that may serve as baselines.
+  bool record = false;                // A profiler's pass over each case, once it has been timed.
+  bool against_first = false;         // The first case is every other's baseline.
+};
+
+class SweepObserver {
+ public:
+  virtual ~SweepObserver() = default;
+  // The device is about to work on this case, which takes the blame if the process dies.
+  virtual void working_on(std::size_t index) = 0;
+  virtual void progress(const std::string& text) = 0;
+  // A case comes a second time with its activity, so that a crash while recording loses no timing.
+  virtual void finished(std::size_t index, const CaseResult& result) = 0;
+};
+
+// Reports each case as it ends. Where they cannot all be loaded together, they go in waves, each case with
+// its baseline if that fits. If recording spoils the process for timing, this then returns, and leaves later
+// waves to another. Throws DeviceLost, or Interrupted once the cases with enough rounds are reported.
+void sweep(Subject& subject, const SweepPlan& plan, SweepObserver& observer);
 
 }  // namespace ampbench

@@ -4,24 +4,9 @@
 #include <map>
 
 #include "harness/backend/backend.h"
+#include "harness/results/search.h"
 
 namespace ampbench {
-
-struct AlgorithmChoice {
-  std::string algorithm;
-  std::optional<double> ms;  // Absent where nothing was timed.
-  std::uint64_t workspace_bytes = 0;
-  bool tensor_cores = false;
-};
-
-// One convolution of a model, in one direction.
-struct ConvolutionRecord {
-  std::string layer, shape;
-  Direction direction = Direction::forward;
-  int input_size = 0;  // Which of --vary-shapes' sizes.
-  AlgorithmChoice heuristic, chosen;
-  int candidates = 0;
-};
 
 struct SearchCost {
   double build_ms = 0, trial_ms = 0;

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "harness/backend/backend.h"
+#include "harness/core/phase_clock.h"
 #include "harness/training/algorithm_search.h"
 #include "harness/training/memory_plan.h"
-#include "harness/training/phase_clock.h"
 
 namespace ampbench {
 

@@ -3,7 +3,8 @@
 
 #include "harness/backend/backend.h"
 #include "harness/backend/transfer.h"
-#include "harness/training/settings.h"
+#include "harness/results/case_spec.h"
+#include "harness/training/workload/workload.h"
 
 namespace ampbench {
 

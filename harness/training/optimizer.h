@@ -1,8 +1,8 @@
 #pragma once
 
-#include "harness/training/model_state.h"
-#include "harness/training/program.h"
-#include "harness/training/settings.h"
+#include "harness/results/case_spec.h"
+#include "harness/training/network/model_state.h"
+#include "harness/training/network/program.h"
 
 namespace ampbench {
 

@@ -1,7 +1,7 @@
 #include "harness/accuracy/outputs.h"
 #include "harness/core/text.h"
+#include "harness/findings/rules.h"
 #include "reports/accuracy/accuracy.h"
-#include "reports/findings/rules.h"
 
 namespace ampbench {
 namespace {

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "harness/core/text.h"
+#include "harness/findings/rules.h"
 #include "reports/cluster/cluster.h"
-#include "reports/findings/rules.h"
 
 namespace ampbench {
 namespace {

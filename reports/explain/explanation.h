@@ -1,7 +1,7 @@
 // What `explain` concludes from a trace, or from an FP32 trace and its AMP twin.
 #pragma once
 
-#include "reports/findings/from_trace.h"
+#include "harness/findings/from_trace.h"
 #include "reports/tables.h"
 
 namespace ampbench {

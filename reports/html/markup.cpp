@@ -1,7 +1,7 @@
 #include "reports/html/markup.h"
 
 #include "harness/core/text.h"
-#include "reports/html/page.h"
+#include "reports/html/assets.h"
 
 namespace ampbench::html {
 namespace {

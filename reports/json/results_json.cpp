@@ -1,5 +1,6 @@
 #include "reports/json/results_json.h"
 
+#include "harness/results/axes.h"
 #include "reports/json/shared_fields.h"
 
 namespace ampbench {
@@ -37,32 +38,6 @@ void fields(Codec& field, ClockSummary& clocks) {
   field("throttling", clocks.throttling);
 }
 
-void fields(Codec& field, AlgorithmChoice& choice) {
-  field("algorithm", choice.algorithm);
-  field("ms", choice.ms);
-  field("workspace_bytes", choice.workspace_bytes);
-  field("tensor_cores", choice.tensor_cores);
-}
-
-void fields(Codec& field, ConvolutionRecord& record) {
-  field("layer", record.layer);
-  field("direction", record.direction);
-  field("shape", record.shape);
-  field("input_size", record.input_size);
-  field("candidates", record.candidates);
-  field("heuristic", record.heuristic);
-  field("chosen", record.chosen);
-}
-
-void fields(Codec& field, SearchResult& search) {
-  field("build_ms", search.build_ms);
-  field("trial_ms", search.trial_ms);
-  field("ms_by_input_size", search.ms_by_input_size);
-  field("gain_ms", search.gain_ms);
-  field("gain_from", search.gain_from);
-  field("payback_steps", search.payback_steps);
-}
-
 void fields(Codec& field, LayerResult& layer) {
   field("name", layer.name);
   field("direction", layer.direction);
@@ -96,20 +71,22 @@ void fields(Codec& field, Activity& activity) {
   field("warnings", activity.warnings);
 }
 
+void axis_field(Codec& field, const Axis& axis, CaseSpec& spec) {
+  Index value = axis.field.get(spec);
+  if (axis.field.names) {
+    std::string text = axis.text(value);
+    field(axis.name, text);
+    if (!field.writing()) value = static_cast<Index>(axis.field.names->parse(text));
+  } else {
+    field(axis.name, value);
+  }
+  if (!field.writing()) axis.field.set(spec, value);
+}
+
 void fields(Codec& field, CaseSpec& spec) {
   field("workload", spec.workload);
   field("size", spec.size);
-  field("batch", spec.batch);
-  field("precision", spec.settings.precision);
-  field("layout", spec.settings.layout);
-  field("autotune", spec.settings.autotune);
-  field("optimizer", spec.settings.optimizer);
-  field("optimizer_impl", spec.settings.optimizer_impl);
-  field("graph", spec.settings.graph);
-  field("attention", spec.settings.attention);
-  field("mode", spec.settings.mode);
-  field("data", spec.settings.data);
-  field("read_loss", spec.settings.read_loss);
+  for (const Axis& axis : all_axes()) axis_field(field, axis, spec);
   field("vary_shapes", spec.vary_shapes);
   field("set", spec.overrides);
   field("keep_fp32", spec.settings.keep_fp32);

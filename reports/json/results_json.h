@@ -1,7 +1,7 @@
 // results.json. docs/output.md describes the fields.
 #pragma once
 
-#include "harness/measure/results.h"
+#include "harness/results/results.h"
 
 namespace ampbench {
 

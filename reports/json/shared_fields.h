@@ -8,10 +8,12 @@ namespace ampbench {
 
 void fields(Codec& field, CaseResult& result);
 void fields(Codec& field, CaseSpec& spec);
+void fields(Codec& field, ConvolutionRecord& record);
 void fields(Codec& field, DeviceInfo& device);
 void fields(Codec& field, Finding& finding);
 void fields(Codec& field, Platform& platform);
 void fields(Codec& field, Results& results);
+void fields(Codec& field, SearchResult& search);
 
 namespace accuracy {
 void fields(Codec& field, Report& report);

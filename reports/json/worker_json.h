@@ -1,7 +1,7 @@
 // The messages between `run` and its workers.
 #pragma once
 
-#include "harness/measure/job.h"
+#include "harness/subjects/engine/job.h"
 
 namespace ampbench {
 

@@ -8,15 +8,15 @@
 #include "harness/checkpoint/safetensors.h"
 #include "harness/checkpoint/token_ids.h"
 #include "harness/core/files.h"
-#include "harness/measure/matrix.h"
-#include "harness/measure/traced_ops.h"
+#include "harness/subjects/engine/matrix.h"
+#include "harness/subjects/engine/traced_ops.h"
 #include "harness/timeline/readers/read_trace.h"
 #include "harness/training/model.h"
 #include "reports/csv.h"
-#include "reports/html/page.h"
+#include "reports/documents/markdown.h"
+#include "reports/documents/page.h"
 #include "reports/json/explanation_json.h"
 #include "reports/json/saved_runs.h"
-#include "reports/markdown.h"
 
 namespace ampbench::fuzz {
 namespace {
@@ -41,7 +41,8 @@ void feed_trace(std::string_view bytes) {
 void feed_workload(std::string_view bytes) {
   const WorkloadSource source{"fuzz.toml", std::string(bytes)};
   const CaseSpec spec =
-      expand_cases(source, {.precision = {Precision::fp16}, .size = Size::tiny}, true).at(0);
+      expand_cases(source, Axes{.size = Size::tiny}.choose(&StepSettings::precision, {Precision::fp16}), true)
+          .at(0);
   const std::vector<Workload> sizes = workload_sizes(source, spec);
   const Model model = build_model(sizes, spec.settings);
   const accuracy::TensorNames names(sizes[0].root);

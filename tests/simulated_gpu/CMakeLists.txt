@@ -97,7 +97,7 @@ else()
 endif()
 
 # Objects come before archives on the link line, so these take the place of the plain libraries.
-foreach(library ampbench_core ampbench_backend ampbench_training ampbench_measure)
+foreach(library ampbench_core ampbench_backend ampbench_training ampbench_measure ampbench_engine)
   get_target_property(sources ${library} SOURCES)
   add_library(${library}_sanitized OBJECT ${sources})
   target_include_directories(${library}_sanitized SYSTEM PRIVATE $<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>)

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "tools/doctor/checks.h"
+#include "tools/ampbench/doctor/checks.h"
 
 namespace ampbench {
 namespace {

@@ -1,37 +1,18 @@
 """Runs clang-tidy on a build's unity translation units, so that library headers are read once a batch."""
 
 import argparse
-import json
 import os
 import re
-import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from units import units_of
+
 ROOT = Path(__file__).resolve().parents[2]
 # GCC's warnings are the build's business, and clang does not know them all.
 GCC_ONLY = ("-W", "-fsanitize", "-fno-sanitize", "--coverage")
-
-
-def sources_in(unit: Path) -> set[str]:
-    if unit.parent.name != "Unity":
-        return {str(unit)}
-    return set(re.findall(r'^#include "(.+)"', unit.read_text(), re.MULTILINE))
-
-
-def units_of(build: Path) -> dict[Path, list[str]]:
-    """Each unit's compile command. The simulated GPU compiles sources again, and those units are left out."""
-    entries = json.loads((build / "compile_commands.json").read_text())
-    seen: set[str] = set()
-    units = {}
-    for entry in sorted(entries, key=lambda entry: "simulated_gpu" in entry["directory"] + entry["command"]):
-        unit, command = Path(entry["file"]), shlex.split(entry["command"])
-        if "nvcc" not in Path(command[0]).name and not sources_in(unit) <= seen:
-            seen |= sources_in(unit)
-            units[unit] = command
-    return units
 
 
 def tidy(program: str, unit: Path, command: list[str]) -> subprocess.CompletedProcess[str]:

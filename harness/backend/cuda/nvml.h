@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/backend/device_info.h"
+#include "harness/results/device_info.h"
 
 namespace ampbench::cuda {
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "harness/backend/ops/operands.h"
+#include "harness/core/phase.h"
 #include "harness/core/precision.h"
 
 namespace ampbench {
@@ -22,11 +23,6 @@ struct Window {
     return {input[0], channels, output_extent(0, input[2]), output_extent(1, input[3])};
   }
 };
-
-enum class Direction { forward, backward_data, backward_weights };
-inline Spellings spellings(Direction /*tag*/) {
-  return {"direction", {"forward", "backward_data", "backward_weights"}};
-}
 
 // y = x correlated with w[K, C / groups, R, S]. In a backward direction y is the gradient that comes in, and
 // x or w is the one that goes out.

@@ -1,7 +1,7 @@
 // A layer is a function from its options and its input to its output. layer_list.cpp has the table of them.
 #pragma once
 
-#include "harness/training/network.h"
+#include "harness/training/network/network.h"
 
 namespace ampbench::layers {
 

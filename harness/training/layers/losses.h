@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/training/network.h"
+#include "harness/training/network/network.h"
 
 namespace ampbench::layers {
 

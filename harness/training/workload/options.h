@@ -6,23 +6,16 @@
 #include <optional>
 
 #include "harness/core/error.h"
+#include "harness/core/flag_values.h"
 #include "harness/core/tensor.h"
 #include "harness/training/workload/setting.h"
 
 namespace ampbench {
 
-using Variables = std::map<std::string, double>;
-
 // An InputError that already names its place.
 struct FileError : InputError {
   using InputError::InputError;
 };
-
-struct Bounds {
-  double low = 0, high = kMaxElements;
-};
-constexpr Bounds kPositive{1, kMaxElements};
-constexpr Bounds kFraction{0, 0.999999};
 
 // The entry whose name matches in any letter case, or null.
 double* find_variable(Variables& variables, std::string_view name);

@@ -4,20 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/case_spec.h"
 #include "harness/training/workload/options.h"
 
 namespace ampbench {
-
-enum class Size { full, small, tiny };
-inline Spellings spellings(Size /*tag*/) { return {"size", {"full", "small", "tiny"}}; }
 
 enum class LossKind { mse, cross_entropy, ctc };
 inline Spellings spellings(LossKind /*tag*/) {
   return {"loss", {"mse mse_loss", "cross_entropy ce cross_entropy_loss", "ctc ctc_loss"}};
 }
-
-enum class OptimizerKind { sgd, adam, adamw };
-inline Spellings spellings(OptimizerKind /*tag*/) { return {"optimizer", {"sgd", "adam", "adamw"}}; }
 
 // The defaults are PyTorch's.
 struct OptimizerSettings {

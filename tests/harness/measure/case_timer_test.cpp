@@ -19,7 +19,7 @@ std::vector<FakePhase> amp_step(bool reads_flag = true) {
 // With no budget, a block is one step.
 struct TimedFake {
   explicit TimedFake(std::vector<FakePhase> phases, const TimerSettings& settings = {.budget_ms = 0})
-      : trainer(queue, std::move(phases)), timer(queue, trainer, settings) {}
+      : trainer(queue, std::move(phases)), sampler(queue, trainer), timer(sampler, settings) {}
 
   Timing measure() {
     timer.warm_up();
@@ -29,6 +29,7 @@ struct TimedFake {
 
   FakeQueue queue;
   FakeTrainer trainer;
+  LocalSampler sampler;
   CaseTimer timer;
 };
 constexpr TimerSettings kWithScaler{.budget_ms = 0, .has_scaler = true};

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/backend/backend.h"
-#include "harness/training/phase_clock.h"
+#include "harness/core/phase_clock.h"
 
 namespace ampbench {
 

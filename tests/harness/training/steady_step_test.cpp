@@ -7,7 +7,8 @@
 
 #include "harness/backend/loader/open.h"
 #include "harness/measure/clocks.h"
-#include "harness/measure/matrix.h"
+#include "harness/results/labels.h"
+#include "harness/subjects/engine/matrix.h"
 #include "harness/training/trainer.h"
 
 namespace {
@@ -67,19 +68,23 @@ void expect_no_allocation(const WorkloadSource& source, Axes axes) {
 
 TEST(SteadyStep, AllocatesNothingInAnyWorkload) {
   for (const WorkloadSource& source : builtin_workloads())
-    expect_no_allocation(source, {.mode = {Mode::train, Mode::infer}});
+    expect_no_allocation(source, Axes().choose(&StepSettings::mode, {Mode::train, Mode::infer}));
 }
 
 TEST(SteadyStep, AllocatesNothingInAnyOptimizer) {
   expect_no_allocation(
       find_workload("mlp"),
-      {.optimizer = {OptimizerKind::sgd, OptimizerKind::adam, OptimizerKind::adamw},
-       .optimizer_impl = {OptimizerImpl::single, OptimizerImpl::foreach, OptimizerImpl::fused}});
+      Axes()
+          .choose(&StepSettings::optimizer, {OptimizerKind::sgd, OptimizerKind::adam, OptimizerKind::adamw})
+          .choose(&StepSettings::optimizer_impl,
+                  {OptimizerImpl::single, OptimizerImpl::foreach, OptimizerImpl::fused}));
 }
 
 TEST(SteadyStep, AllocatesNothingToCopyABatchOrReadTheLoss) {
   expect_no_allocation(find_workload("linear"),
-                       {.read_loss = {Switch::on}, .data = {DataSource::pageable, DataSource::pinned}});
+                       Axes()
+                           .choose(&StepSettings::read_loss, {Switch::on})
+                           .choose(&StepSettings::data, {DataSource::pageable, DataSource::pinned}));
 }
 
 }  // namespace

@@ -1,0 +1,23 @@
+// Which case a case is compared with.
+#pragma once
+
+#include <functional>
+
+#include "harness/results/results.h"
+
+namespace ampbench {
+
+// FP32 with every other axis equal. For fused attention, the second choice is the unfused twin, so that what
+// fusion gains is never credited to precision.
+std::vector<CaseSpec> baseline_choices(const CaseSpec& spec);
+std::optional<CaseSpec> torch_default_twin(const CaseSpec& spec);
+
+Speedup make_speedup(const Stat& ratio, const CaseSpec& spec, const CaseSpec& baseline, bool paired);
+
+// Gives a speed-up, marked unpaired, to each case that could not alternate with its baseline.
+void add_unpaired_speedups(std::vector<CaseResult>& cases);
+
+// Fills in what needs a case's twins: each layer's speed-ups, and what the algorithm search gained.
+void compare_with_twins(std::vector<CaseResult>& cases);
+
+}  // namespace ampbench

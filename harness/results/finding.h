@@ -1,0 +1,14 @@
+// A cause that the evidence shows, and what to do about it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace ampbench {
+
+struct Finding {
+  std::string cause, evidence, advice;
+  std::optional<double> ms;
+};
+
+}  // namespace ampbench

@@ -1,0 +1,54 @@
+#include "harness/results/groups.h"
+
+#include "harness/core/text.h"
+
+namespace ampbench {
+namespace {
+
+// The size, and each setting that all of the cases share and that is not a default.
+std::string shared_details(const std::vector<CaseSpec>& specs) {
+  std::vector<std::string> parts{size_text(specs[0])};
+  for (const std::string& word : shared_words(specs)) parts.push_back(word);
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+std::string size_text(const CaseSpec& spec) {
+  std::string text = name_of(spec.size) + " size";
+  for (const auto& [name, value] : spec.overrides) text += fmt::format(", {}={}", name, value);
+  if (!spec.settings.keep_fp32.empty())
+    text += ", " + join(spec.settings.keep_fp32, " and ") + " kept in FP32";
+  return spec.vary_shapes > 1 ? text + fmt::format(", {} input sizes", spec.vary_shapes) : text;
+}
+
+std::string model_key(const CaseResult& result) {
+  return fmt::format("{}\n{}\n{}", result.spec.workload, size_text(result.spec), result.parameters);
+}
+
+std::vector<WorkloadGroup> group_by_workload(const Results& results) {
+  std::vector<WorkloadGroup> groups;
+  std::map<std::string, std::size_t> places;
+  for (const CaseResult& result : results.cases) {
+    // Not by parameters, which a case that died early may lack.
+    const auto [place, is_new] =
+        places.emplace(result.spec.workload + "\n" + size_text(result.spec), groups.size());
+    if (is_new) groups.push_back({result.spec.workload});
+    groups[place->second].cases.push_back({"", &result});
+  }
+  for (WorkloadGroup& group : groups) {
+    std::vector<CaseSpec> specs;
+    for (const LabelledCase& entry : group.cases) specs.push_back(entry.result->spec);
+    const std::vector<std::string> labels = case_labels(specs);
+    for (std::size_t i = 0; i < labels.size(); ++i) group.cases[i].label = labels[i];
+    const Index parameters = group.cases[0].result->parameters;
+    group.details = shared_details(specs) + ", " + with_commas(parameters) + " parameters";
+    if (specs[0].from_trace)
+      group.details =
+          "a step is the sum of the trace's products and convolutions, each times its count: no casts, other "
+          "layers or launch latency";
+  }
+  return groups;
+}
+
+}  // namespace ampbench

@@ -1,0 +1,14 @@
+// Short names that tell a subject's cases apart.
+#pragma once
+
+#include "harness/results/case_spec.h"
+
+namespace ampbench {
+
+// The precision, then each axis on which `siblings` differ.
+std::string case_label(const CaseSpec& spec, const std::vector<CaseSpec>& siblings);
+std::vector<std::string> case_labels(const std::vector<CaseSpec>& siblings);
+// What the labels leave out: the axes on which all agree.
+std::vector<std::string> shared_words(const std::vector<CaseSpec>& siblings);
+
+}  // namespace ampbench

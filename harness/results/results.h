@@ -1,0 +1,136 @@
+// What a run produces. Times are milliseconds for one step.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/results/case_spec.h"
+#include "harness/results/device_info.h"
+#include "harness/results/finding.h"
+#include "harness/results/search.h"
+#include "harness/results/timing.h"
+#include "harness/timeline/profile.h"
+
+namespace ampbench {
+
+enum class Status { ok, unsupported, out_of_memory, failed };
+inline Spellings spellings(Status /*tag*/) {
+  return {"status", {"ok", "unsupported", "out_of_memory", "failed"}};
+}
+
+struct Speedup {
+  double median = 1, low = 1, high = 1;
+  Verdict verdict = Verdict::unclear;
+  std::string baseline;
+  bool paired = true;
+};
+
+struct ClockSummary {
+  int sm_mhz_low = 0, sm_mhz_high = 0, memory_mhz = 0, temperature_c = 0;
+  double power_w = 0;
+  std::vector<std::string> throttling;
+
+  void add(const ClockSample& sample);
+};
+
+// One layer in one direction. Its time is the device's, between events, and includes its casts.
+struct LayerResult {
+  std::string name;
+  Phase direction = Phase::forward;
+  double ms = 0, flops = 0, bytes = 0;
+  std::optional<double> speedup;         // Over the same layer in the case's baseline.
+  std::optional<double> layout_speedup;  // Of channels-last over contiguous.
+};
+
+struct Misalignment {
+  std::string layer;  // The first with this size.
+  Index size = 0, padded = 0;
+};
+
+// What only a modelled case has.
+struct ModelDetails {
+  std::string gpu, support;
+  std::uint64_t memory_bytes = 0;  // That the card has; 0 if unknown.
+  std::string engines_from;        // The origin of the description for which cuDNN chose engines.
+};
+
+// CUPTI's view, from a pass of its own whose steps are longer than the timed ones: recording slows the host.
+struct Activity {
+  timeline::StepProfile profile;  // It has no phases for a graph.
+  std::vector<std::string> warnings;
+};
+
+struct CaseResult {
+  CaseSpec spec;
+  Status status = Status::ok;
+  std::string reason;
+  bool native = true;
+  Index parameters = 0;
+  std::optional<Timing> timing;
+  std::optional<double> setup_ms, autotune_ms, first_step_ms;
+  std::optional<std::uint64_t> peak_bytes;
+  std::optional<double> loss_first, loss_last, loss_scale;
+  std::optional<Speedup> speedup, speedup_over_torch_default;
+  std::optional<ClockSummary> clocks;
+  std::map<std::string, std::string> layer_types;
+  std::vector<ConvolutionRecord> convolutions;
+  std::optional<SearchResult> search;
+  std::vector<LayerResult> layers;
+  std::vector<Misalignment> misaligned;
+  std::optional<ModelDetails> model;
+  std::optional<Activity> activity;
+  std::string unrecorded;  // Why there is no activity or trace, where one was due.
+  std::string trace;       // The file's path inside the run's folder.
+};
+
+// A fix that was tried, in alternation with the case that it changes.
+struct Advice {
+  std::string fix, change, flags;
+  CaseSpec from;
+  Status status = Status::ok;
+  std::string reason;
+  std::optional<double> step_ms, gain_ms;  // The gain is for as many samples as the unchanged step has.
+  std::optional<Speedup> speedup;          // In samples a second.
+};
+
+// A row of a benchmark program.
+struct OperationResult {
+  std::string name, note;
+  std::optional<double> ms;
+  double flops_per_s = 0, bytes_per_s = 0, share_of_ceiling = 0;
+};
+
+// Part `index` of `count`, from 1.
+struct Shard {
+  int index = 1, count = 1;
+  bool operator==(const Shard&) const = default;
+};
+
+// When and where a run that was cut off went on.
+struct Resumption {
+  std::string started, host, uuid;
+};
+
+struct Results {
+  Platform platform;
+  std::string command, started;
+  bool complete = false;
+  unsigned seed = 0;
+  std::vector<CaseResult> cases;
+  std::vector<Finding> findings;
+  std::vector<Advice> advice;
+  std::vector<OperationResult> operations;
+  std::string origin;  // The file that it was read from.
+  std::string host;
+  std::string sweep;  // A digest of all that was asked for, the same in each shard and on each device.
+  std::optional<Shard> shard;
+  std::vector<CaseResult> yardstick;  // The same in every shard, since their own cases all differ.
+  std::vector<Resumption> resumed;
+};
+
+// A plan holds several GPUs' cases. Any other run comes back as it is.
+std::vector<Results> split_by_gpu(Results results);
+
+}  // namespace ampbench

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <set>
+
+#include "harness/backend/recorder.h"
+#include "harness/measure/case_timer.h"
+#include "harness/subjects/engine/job.h"
+#include "harness/subjects/engine/layer_clock.h"
+#include "harness/training/trainer.h"
+
+namespace ampbench {
+
+// Runs the small cases of each operation that a model uses, once for each precision in a process.
+class KernelChecks {
+ public:
+  void check(Backend& backend, const Model& model);
+
+ private:
+  std::set<std::pair<Precision, std::string>> passed_;
+};
+
+// A case that is on the device and warm, ready for its rounds.
+class LiveCase final : public TimedCase {
+ public:
+  using Recording = std::function<void(LiveCase&)>;
+  LiveCase(Backend& backend, const Job& job, CaseResult& result, KernelChecks& checks,
+           Recording recording = {});
+
+  void round() override;
+  [[nodiscard]] const Rounds& rounds() const override { return timer_->rounds(); }
+  [[nodiscard]] bool has_enough() const override { return timer_->has_enough(); }
+  [[nodiscard]] bool budget_spent() const override { return timer_->budget_spent(); }
+  // Throws if the loss is no longer finite.
+  void conclude() override;
+  void record() override { recording_(*this); }
+
+  timeline::Timeline steps_under(Recorder& recorder);
+  [[nodiscard]] Sampler& sampler() const { return *sampler_; }
+  [[nodiscard]] Trainer& trainer() const { return *trainer_; }
+
+ private:
+  void set_up(const Job& job, KernelChecks& checks);
+  void search_algorithms();
+  void learn_one_batch();
+  void profile();
+
+  Backend& backend_;
+  CaseResult& result_;
+  std::string range_name_;
+  Recording recording_;
+  std::unique_ptr<Trainer> trainer_;
+  std::unique_ptr<Sampler> sampler_;
+  std::unique_ptr<CaseTimer> timer_;
+  std::unique_ptr<LayerClock> layer_clock_;
+};
+
+}  // namespace ampbench

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "harness/subjects/engine/job.h"
+#include "harness/subjects/engine/op_timer.h"
+#include "harness/subjects/engine/placed_ops.h"
+
+namespace ampbench {
+
+// A trace's products and convolutions. A round times each once, and weights it by its count, so the "step" is
+// their sum: it has no casts, no other layers and no launch latency.
+class TracedCase final : public TimedCase {
+ public:
+  TracedCase(Backend& backend, const Job& job, CaseResult& result);
+
+  void round() override;
+  [[nodiscard]] const Rounds& rounds() const override { return rounds_; }
+  [[nodiscard]] bool has_enough() const override { return rounds_.size() >= kFewestRounds; }
+  [[nodiscard]] bool budget_spent() const override { return budget_left_ms_ <= 0; }
+  void conclude() override;
+  void record() override;
+
+ private:
+  struct Entry {
+    const TracedOp* traced;
+    std::unique_ptr<PlacedOps> placed;
+    std::vector<double> samples;
+    bool held = true;
+  };
+
+  CaseResult& result_;
+  OpTimer held_timer_, unheld_timer_;
+  double budget_left_ms_;
+  std::vector<Entry> entries_;
+  Rounds rounds_;
+};
+
+}  // namespace ampbench

@@ -1,0 +1,97 @@
+#include "tools/ampbench/runner/device_run.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "harness/core/exit_code.h"
+#include "harness/core/interrupt.h"
+#include "harness/core/text.h"
+#include "reports/terminal.h"
+#include "tools/ampbench/runner/advise.h"
+#include "tools/ampbench/runner/resume.h"
+#include "tools/ampbench/runner/shards.h"
+#include "tools/ampbench/runner/suite.h"
+#include "tools/ampbench/runner/supervisor.h"
+#include "tools/ampbench/version/version.h"
+
+namespace ampbench {
+namespace {
+
+int exit_code(const Results& results) {
+  if (!results.complete) return interrupt_requested() ? kInterrupted : kFailed;
+  if (results.shard && results.cases.empty()) return kDone;
+  const auto count = [&](Status status) {
+    return std::ranges::count(results.cases, status, &CaseResult::status);
+  };
+  return count(Status::failed) > 0 || count(Status::ok) == 0 ? kFailed : kDone;
+}
+
+}  // namespace
+
+std::string utc_now(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 40> text{};
+  std::strftime(text.data(), text.size(), format, std::gmtime(&now));
+  return text.data();
+}
+
+DeviceRun::DeviceRun(const RunRequest& request, const Platform& platform)
+    : request_(request),
+      results_{.platform = platform,
+               .command = request.command,
+               .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
+               .seed = request.common.seed,
+               .host = host_name(),
+               .shard = request.shard} {
+  results_.platform.software["ampbench"] = AMPBENCH_VERSION;
+  results_.platform.software["ampbench_commit"] = source_commit();
+  const bool on_gpu = platform.device.kind != "cpu";
+  Axes axes = request.axes;
+  if (!request.size_was_chosen) axes.size = on_gpu ? Size::full : Size::small;
+  Job common = request.common;
+  common.device = platform.device.id;
+  // CUPTI serves one profiler at a time, so it stays off under --profile.
+  common.record = common.traced_ops.empty() && (on_gpu ? request.cupti && !common.profile : request.trace);
+  jobs_ = common.traced_ops.empty() ? plan_jobs(request.sources, axes, common, on_gpu)
+                                    : std::vector{traced_job(axes, common, on_gpu)};
+  results_.sweep = sweep_digest(jobs_);
+  if (!request.shard) return;
+  jobs_ = take_shard(std::move(jobs_), *request.shard);
+  yardstick_ = yardstick_job(common, axes.size);
+}
+
+void DeviceRun::claim_folder(const std::filesystem::path& folder) {
+  // A report with no run beside it is not this run's to replace.
+  const bool resuming = request_.resume && std::filesystem::exists(folder / "results.json");
+  out_.emplace(folder, request_.overwrite || resuming);
+  if (resuming) results_ = resumed_run(folder, results_);
+  for (Job& job : jobs_) job.trace_folder = request_.trace ? out_->path().string() : "";
+}
+
+int DeviceRun::measure() {
+  defer_interrupts(SecondSignal::ends_process);
+  if (!results_.cases.empty()) fmt::print(stderr, "resuming after {} saved case(s)\n", results_.cases.size());
+  std::optional<std::string> stopped_by;
+  try {
+    const bool needs_yardstick = yardstick_ && results_.cases.empty();
+    if ((!needs_yardstick || measure_yardstick(*yardstick_, results_, *out_)) &&
+        supervise(jobs_, results_, *out_) && (!request_.advise || try_advice(jobs_, results_, *out_))) {
+      results_.complete = true;
+      out_->save(results_);
+    }
+  } catch (const Error& error) {
+    stopped_by = error.what();
+  }
+  // Shown even if saving failed, since the terminal may then be the only copy.
+  fmt::print("{}", terminal_report(results_, wants_bold()));
+  if (stopped_by) throw Error("{}", *stopped_by);
+  if (request_.trace &&
+      std::ranges::any_of(results_.cases, [](const CaseResult& result) { return !result.trace.empty(); }))
+    fmt::print("\nTraces, for Perfetto or `ampbench explain`: {}\n",
+               printable((out_->path() / "traces").string()));
+  if (jobs_.empty()) fmt::print("This shard has no cases: the sweep has fewer parts than shards.\n");
+  return exit_code(results_);
+}
+
+}  // namespace ampbench

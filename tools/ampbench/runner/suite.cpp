@@ -1,0 +1,73 @@
+#include "tools/ampbench/runner/suite.h"
+
+#include <algorithm>
+
+#include "harness/core/text.h"
+
+namespace ampbench {
+namespace {
+
+// On a GPU, every workload. On a CPU, those that keep it under two minutes on two cores.
+std::vector<WorkloadSource> suite_workloads(bool on_gpu) {
+  if (on_gpu) return builtin_workloads();
+  return {find_workload("linear"), find_workload("mlp"), find_workload("gru-lm"), find_workload("resnet50"),
+          find_workload("gpt2")};
+}
+
+// Layout and the search add cases only where there are images. deepspeech2's time goes to its RNNs.
+Axes suite_axes(Axes axes, const WorkloadSource& source, bool on_gpu) {
+  if (source.file == "deepspeech2.toml") return axes;
+  if (axes.chosen(&StepSettings::layout).empty())
+    axes.choose(&StepSettings::layout, {Layout::contiguous, Layout::channels_last});
+  if (axes.chosen(&StepSettings::autotune).empty() && on_gpu)
+    axes.choose(&StepSettings::autotune, {Switch::off, Switch::on});
+  return axes;
+}
+
+}  // namespace
+
+void reject_unknown_variables(const std::vector<WorkloadSource>& sources, const WorkloadChoices& choices) {
+  Variables declared;
+  for (const WorkloadSource& source : sources)
+    declared.merge(Variables(read_workload(source, choices).root.variables()));
+  std::vector<std::string> names;
+  for (const auto& entry : declared) names.push_back(entry.first);
+  for (const auto& [name, value] : choices.overrides) {
+    if (find_variable(declared, name) == nullptr)
+      throw InputError("--set: unknown variable '{}'{}", name, suggestion(name, names));
+  }
+}
+
+std::vector<Job> plan_jobs(const std::vector<WorkloadSource>& sources, const Axes& axes, const Job& common,
+                           bool on_gpu) {
+  const std::vector<WorkloadSource> chosen = sources.empty() ? suite_workloads(on_gpu) : sources;
+  reject_unknown_variables(chosen, {axes.size, axes.overrides});
+  std::vector<Job> jobs;
+  for (const WorkloadSource& source : chosen) {
+    Job job = common;
+    job.source = source;
+    job.cases = expand_cases(source, sources.empty() ? suite_axes(axes, source, on_gpu) : axes, on_gpu);
+    job.want_every_case();
+    const std::string& name = job.cases[0].workload;
+    const auto namesake =
+        std::ranges::find_if(jobs, [&](const Job& other) { return other.cases[0].workload == name; });
+    if (namesake == jobs.end()) {
+      jobs.push_back(std::move(job));
+    } else if (namesake->source.text != source.text) {
+      throw InputError("{} and {} are both named '{}'; change `name` in one", namesake->source.file,
+                       source.file, name);
+    }
+  }
+  return jobs;
+}
+
+Job traced_job(const Axes& axes, const Job& common, bool on_gpu) {
+  const bool has_convolutions =
+      std::ranges::any_of(common.traced_ops, [](const TracedOp& op) { return !op.w.empty(); });
+  Job job = common;
+  job.cases = expand_traced_cases(axes, has_convolutions, on_gpu);
+  job.want_every_case();
+  return job;
+}
+
+}  // namespace ampbench
