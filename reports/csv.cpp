@@ -58,10 +58,17 @@ class CsvRow {
   }
 };
 
+// Scripts may count columns, so those that came after the first release go at the end.
+constexpr std::size_t kLeadingAxes = 11;
+
+void add_axis_values(CsvRow& row, std::span<const Axis> axes, const CaseSpec& spec) {
+  for (const Axis& axis : axes) row.add(axis.name, axis.text(axis.field.get(spec)));
+}
+
 void add_axes(CsvRow& row, const CaseSpec& spec) {
   row.add("workload", spec.workload);
   row.add("size", spec.size);
-  for (const Axis& axis : all_axes()) row.add(axis.name, axis.text(axis.field.get(spec)));
+  add_axis_values(row, all_axes().first(kLeadingAxes), spec);
   row.add("vary_shapes", spec.vary_shapes);
   std::vector<std::string> overrides;
   for (const auto& [name, value] : spec.overrides) overrides.push_back(fmt::format("{}={}", name, value));
@@ -115,11 +122,12 @@ void add_activity(CsvRow& row, const std::optional<Activity>& activity) {
   }
 }
 
-CsvRow case_row(const Platform& platform, const CaseResult& result) {
+CsvRow case_row(const Results& run, const CaseResult& result,
+                const std::optional<OperationResult>& operation = {}) {
   CsvRow row;
   add_axes(row, result.spec);
-  row.add("source", platform.source);
-  row.add("device", platform.device.name);
+  row.add("source", run.platform.source);
+  row.add("device", run.platform.device.name);
   row.add("status", result.status);
   row.add("reason", result.reason);
   row.add("native", result.native);
@@ -145,34 +153,35 @@ CsvRow case_row(const Platform& platform, const CaseResult& result) {
   row.add("throttling", result.clocks,
           [](const ClockSummary& clocks) { return join(clocks.throttling, " "); });
   add_activity(row, result.activity);
+  add_run_columns(row, run, operation);
+  row.add("subject", result.spec.subject);
+  add_axis_values(row, all_axes().subspan(kLeadingAxes), result.spec);
   return row;
 }
 
 // A benchmark program's row has its name under `workload`, and of a case's columns only the device's.
 std::string operation_line(const Results& run, const OperationResult& operation) {
-  CsvRow row = case_row(run.platform, {.spec = {operation.name},
-                                       .status = operation.ms ? Status::ok : Status::unsupported,
-                                       .reason = operation.note});
-  const std::set<std::string> kept{"workload", "source", "device", "status", "reason"};
+  CsvRow row = case_row(run,
+                        {.spec = {operation.name},
+                         .status = operation.ms ? Status::ok : Status::unsupported,
+                         .reason = operation.note},
+                        operation);
+  CsvRow of_the_run;
+  add_run_columns(of_the_run, run, operation);
+  std::set<std::string> kept{"workload", "source", "device", "status", "reason"};
+  kept.insert(of_the_run.names.begin(), of_the_run.names.end());
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
     if (!kept.contains(row.names[i])) row.cells[i].clear();
   }
-  add_run_columns(row, run, operation);
   return join(row.cells, ",") + "\r\n";
 }
 
 }  // namespace
 
 std::string results_csv(Runs runs) {
-  CsvRow header = case_row({}, {});
-  add_run_columns(header, {}, std::nullopt);
-  std::string text = join(header.names, ",") + "\r\n";
+  std::string text = join(case_row({}, {}).names, ",") + "\r\n";
   for (const Results& run : runs) {
-    for (const CaseResult& result : run.cases) {
-      CsvRow row = case_row(run.platform, result);
-      add_run_columns(row, run, std::nullopt);
-      text += join(row.cells, ",") + "\r\n";
-    }
+    for (const CaseResult& result : run.cases) text += join(case_row(run, result).cells, ",") + "\r\n";
     for (const OperationResult& operation : run.operations) text += operation_line(run, operation);
   }
   return text;

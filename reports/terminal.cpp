@@ -66,6 +66,12 @@ std::string emphasised(const std::string& text, bool bold) {
   return bold ? "\033[1m" + text + "\033[0m" : text;
 }
 
+std::string terminal_code(const std::string& code, const std::string& indent) {
+  std::string text;
+  for (const std::string& line : split(code, '\n')) text += indent + printable(line) + "\n";
+  return text;
+}
+
 std::string terminal_findings(std::span<const Finding> findings, bool bold) {
   std::string text;
   for (const Finding& finding : findings) {
@@ -73,7 +79,8 @@ std::string terminal_findings(std::span<const Finding> findings, bool bold) {
         finding.cause + (finding.ms ? ", " + milliseconds_text(*finding.ms) + " ms" : "");
     text += "\n" + emphasised(wrapped(heading, "  "), bold) +
             wrapped(as_sentence(finding.evidence), "    ", "    ") +
-            wrapped(as_sentence(finding.advice), "    Fix: ", "    ");
+            wrapped(as_sentence(finding.advice), "    Fix: ", "    ") +
+            terminal_code(finding.code.value_or(""), "        ");
   }
   return text;
 }
@@ -93,7 +100,9 @@ std::string terminal_report(const Results& results, bool bold) {
     if (results.platform.device.kind != "cpu" && !modelled) text += terminal_table(in_flight_table(group));
     text += terminal_table(activity_table(group)) + terminal_table(search_table(group));
     for (const Table& table : layer_tables(
-             group, group.cases.size() > (group.cases[0].result->spec.from_trace ? 1U : 4U) ? 4 : 10))
+             group, group.cases.size() > (group.cases[0].result->spec.subject == SubjectKind::trace ? 1U : 4U)
+                        ? 4
+                        : 10))
       text += terminal_table(table);
     const std::vector<Finding> causes = leading_causes(group, results.platform);
     text += terminal_findings(std::span(causes).first(std::min<std::size_t>(3, causes.size())), bold);

@@ -11,6 +11,8 @@ bool wants_bold();  // On a terminal, unless NO_COLOR is set.
 std::string terminal_report(const Results& results, bool bold);
 
 std::string emphasised(const std::string& text, bool bold);
+// Never wrapped, so that it can be pasted.
+std::string terminal_code(const std::string& code, const std::string& indent);
 std::string terminal_findings(std::span<const Finding> findings, bool bold);
 
 // A table that is too wide continues below, with its first column again.

@@ -13,7 +13,7 @@ namespace ampbench::bench {
 Suite::Suite(BenchOptions chosen) : options(std::move(chosen)), device_(open_device(options.device)) {
   options.axes.size = options.size.value_or(backend().has_own_queue() ? Size::full : Size::small);
   std::vector<Precision> precisions =
-      chosen_or(options.axes.chosen(&StepSettings::precision),
+      chosen_or(without_as_is(options.axes.chosen(&StepSettings::precision)),
                 {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16});
   // Left out, since compare.py would take a skipped row's zero for a time.
   std::erase_if(precisions, [&](Precision precision) {

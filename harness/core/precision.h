@@ -1,15 +1,28 @@
 #pragma once
 
+#include <algorithm>
+
 #include "harness/core/dtype.h"
+#include "harness/core/error.h"
 #include "harness/core/names.h"
 
 namespace ampbench {
 
-enum class Precision { fp32, tf32, fp16, bf16, torch_default };
+// `as_is` is whatever a user's own code does.
+enum class Precision { fp32, tf32, fp16, bf16, torch_default, as_is };
 inline Spellings spellings(Precision /*tag*/) {
   return {"precision",
           {"fp32 float32 f32 float single", "tf32 tensorfloat32", "fp16 float16 f16 half",
-           "bf16 bfloat16 bfloat", "torch-default pytorch-default torch pytorch"}};
+           "bf16 bfloat16 bfloat", "torch-default pytorch-default torch pytorch", "as-is"}};
+}
+
+// For our own engine, which has no precision of its own. Returns its argument, or throws InputError.
+inline std::vector<Precision> without_as_is(std::vector<Precision> precisions) {
+  if (std::ranges::count(precisions, Precision::as_is) > 0)
+    throw InputError(
+        "--precision: as-is is for your own script, as in `-- python train.py`; here, name a precision such "
+        "as fp32");
+  return precisions;
 }
 
 // Whether a library may round FP32 operands to TF32.

@@ -15,7 +15,7 @@ struct SubjectTraits {
 };
 
 // Who takes an axis's flag.
-enum AxisUsers : unsigned { kWorkloads = 1, kTraces = 2, kPlans = 4, kBenchmarks = 8 };
+enum AxisUsers : unsigned { kWorkloads = 1, kTraces = 2, kPlans = 4, kBenchmarks = 8, kScripts = 16 };
 
 // A member of CaseSpec, read and written as a number: itself, or its enumerator's place.
 struct AxisField {

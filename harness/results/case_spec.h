@@ -50,11 +50,17 @@ struct StepSettings {
   Mode mode = Mode::train;
   DataSource data = DataSource::device;
   Switch read_loss = Switch::off;
+  Switch compile = Switch::off;
   std::vector<std::string> keep_fp32;  // Patterns of the layers that stay in strict FP32.
   LoopOrder loop = LoopOrder::correct;
 
   bool operator==(const StepSettings&) const = default;
 };
+
+enum class SubjectKind { workload, pytorch, trace, library };
+inline Spellings spellings(SubjectKind /*tag*/) {
+  return {"subject", {"workload", "pytorch", "trace", "library"}};
+}
 
 struct CaseSpec {
   std::string workload;
@@ -63,7 +69,8 @@ struct CaseSpec {
   int vary_shapes = 1;
   Variables overrides;  // Those of --set that this workload has.
   StepSettings settings;
-  bool from_trace = false;  // Then size, batch and optimizer mean nothing.
+  // Only a workload has a size, and a trace has no batch or optimizer either.
+  SubjectKind subject = SubjectKind::workload;
 
   bool operator==(const CaseSpec&) const = default;
 };

@@ -9,6 +9,7 @@ namespace ampbench {
 struct Finding {
   std::string cause, evidence, advice;
   std::optional<double> ms;
+  std::optional<std::string> code;  // Lines of PyTorch to paste, where the fix is code.
 };
 
 }  // namespace ampbench

@@ -43,7 +43,7 @@ std::vector<WorkloadGroup> group_by_workload(const Results& results) {
     for (std::size_t i = 0; i < labels.size(); ++i) group.cases[i].label = labels[i];
     const Index parameters = group.cases[0].result->parameters;
     group.details = shared_details(specs) + ", " + with_commas(parameters) + " parameters";
-    if (specs[0].from_trace)
+    if (specs[0].subject == SubjectKind::trace)
       group.details =
           "a step is the sum of the trace's products and convolutions, each times its count: no casts, other "
           "layers or launch latency";

@@ -9,6 +9,7 @@
 #include "harness/results/case_spec.h"
 #include "harness/results/device_info.h"
 #include "harness/results/finding.h"
+#include "harness/results/modelled.h"
 #include "harness/results/search.h"
 #include "harness/results/timing.h"
 #include "harness/timeline/profile.h"
@@ -47,13 +48,6 @@ struct LayerResult {
 struct Misalignment {
   std::string layer;  // The first with this size.
   Index size = 0, padded = 0;
-};
-
-// What only a modelled case has.
-struct ModelDetails {
-  std::string gpu, support;
-  std::uint64_t memory_bytes = 0;  // That the card has; 0 if unknown.
-  std::string engines_from;        // The origin of the description for which cuDNN chose engines.
 };
 
 // CUPTI's view, from a pass of its own whose steps are longer than the timed ones: recording slows the host.

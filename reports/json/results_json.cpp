@@ -58,14 +58,6 @@ void fields(Codec& field, Misalignment& found) {
   field("padded", found.padded);
 }
 
-void fields(Codec& field, ModelDetails& model) {
-  field("gpu", model.gpu);
-  field("support", model.support);
-  field("memory_bytes", model.memory_bytes);
-
-  field("engines_from", model.engines_from);
-}
-
 void fields(Codec& field, Activity& activity) {
   fields(field, activity.profile);
   field("warnings", activity.warnings);
@@ -90,7 +82,11 @@ void fields(Codec& field, CaseSpec& spec) {
   field("vary_shapes", spec.vary_shapes);
   field("set", spec.overrides);
   field("keep_fp32", spec.settings.keep_fp32);
-  field("from_trace", spec.from_trace);
+  // The first release's files have only this one.
+  bool from_trace = spec.subject == SubjectKind::trace;
+  field("from_trace", from_trace);
+  if (from_trace && !field.writing()) spec.subject = SubjectKind::trace;
+  field("subject", spec.subject);
 }
 
 // They lie among the case's own fields, and are null in a case that did not run.
@@ -138,7 +134,7 @@ void fields(Codec& field, CaseResult& result) {
   field("activity", result.activity);
   field("unrecorded", result.unrecorded);
   field("trace", result.trace);
-  field("modelled", result.model);
+  modelled_fields(field, result);
 }
 
 void fields(Codec& field, DeviceInfo& device) {
@@ -156,13 +152,6 @@ void fields(Codec& field, Platform& platform) {
   field("source", platform.source);
   field("device", platform.device);
   field("software", platform.software);
-}
-
-void fields(Codec& field, Finding& finding) {
-  field("cause", finding.cause);
-  field("evidence", finding.evidence);
-  field("advice", finding.advice);
-  field("ms", finding.ms);
 }
 
 void fields(Codec& field, Advice& advice) {

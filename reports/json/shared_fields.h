@@ -14,6 +14,7 @@ void fields(Codec& field, Finding& finding);
 void fields(Codec& field, Platform& platform);
 void fields(Codec& field, Results& results);
 void fields(Codec& field, SearchResult& search);
+void modelled_fields(Codec& field, CaseResult& result);  // They lie among the case's own.
 
 namespace accuracy {
 void fields(Codec& field, Report& report);

@@ -9,7 +9,7 @@ namespace ampbench {
 namespace {
 
 std::vector<Precision> chosen_precisions(const Axes& axes, bool uses_cudnn, bool on_gpu) {
-  std::vector<Precision> precisions = axes.chosen(&StepSettings::precision);
+  std::vector<Precision> precisions = without_as_is(axes.chosen(&StepSettings::precision));
   if (precisions.empty()) {
     precisions = {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16};
     if (!on_gpu) std::erase(precisions, Precision::tf32);
@@ -69,7 +69,7 @@ std::vector<CaseSpec> expand_traced_cases(Axes axes, bool has_convolutions, bool
   if (axes.chosen(&StepSettings::layout).empty())
     axes.choose(&StepSettings::layout, {Layout::contiguous, Layout::channels_last});
   axes.choose(&StepSettings::precision, chosen_precisions(axes, has_convolutions, on_gpu));
-  return case_matrix({.workload = "trace", .batch = 1, .from_trace = true}, axes,
+  return case_matrix({.workload = "trace", .batch = 1, .subject = SubjectKind::trace}, axes,
                      {.has_layouts = has_convolutions, .has_convolutions = has_convolutions});
 }
 

@@ -141,7 +141,7 @@ void add_curves(Backend& backend, Subject& subject, const std::vector<Precision>
 }
 
 int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& arguments) {
-  std::vector<Precision> precisions = enum_list<Precision>("--precision", flags.precision);
+  std::vector<Precision> precisions = without_as_is(enum_list<Precision>("--precision", flags.precision));
   if (precisions.empty()) precisions = {Precision::tf32, Precision::fp16, Precision::bf16};
   const std::vector<LoopOrder> loops = led_by(LoopOrder::correct, enum_list<LoopOrder>("--loop", flags.loop));
   const auto steps = static_cast<int>(whole_value("--steps", flags.steps, {0, 1e6}));

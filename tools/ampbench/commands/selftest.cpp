@@ -87,7 +87,7 @@ void check_fixtures(Backend& backend, const FlagTexts& paths, const std::vector<
 }
 
 int run_selftest(const SelftestFlags& flags) {
-  std::vector<Precision> precisions = enum_list<Precision>("--precision", flags.precision);
+  std::vector<Precision> precisions = without_as_is(enum_list<Precision>("--precision", flags.precision));
   if (precisions.empty()) precisions = {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16};
   const OpenDevice device = open_device(flags.device);
   Backend& backend = *device.backend;

@@ -1,0 +1,17 @@
+// `explain`, once its traces are files.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ampbench {
+
+struct ExplainFlags {
+  std::vector<std::string> traces;
+  std::string out;
+  bool json = false, overwrite = false;
+};
+
+int explain_traces(const ExplainFlags& flags);
+
+}  // namespace ampbench
