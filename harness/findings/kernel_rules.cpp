@@ -21,17 +21,15 @@ Outcome no_hardware(const Evidence& seen) {
                            : "Stay in FP32 on this device, or use 16 bits only to save memory";
   if (seen.emulated) {
     if (!seen.speedup || seen.speedup->verdict == Verdict::faster) return std::nullopt;
-    return Finding{"no-hardware",
-                   fmt::format("it runs at {:.2f}x of {}, and this device computes it in FP32",
-                               seen.speedup->median, seen.speedup->baseline),
-                   advice, std::max(0.0, seen.step_ms * (1 - seen.speedup->median))};
+    return Diagnosis{fmt::format("it runs at {:.2f}x of {}, and this device computes it in FP32",
+                                 seen.speedup->median, seen.speedup->baseline),
+                     advice, std::max(0.0, seen.step_ms * (1 - seen.speedup->median))};
   }
   if (!seen.amp || !seen.gpu || (seen.speedup && seen.speedup->verdict == Verdict::faster))
     return std::nullopt;
-  return Finding{"no-hardware",
-                 fmt::format("{} (compute capability {}) has no tensor cores for {}", seen.gpu->name,
-                             seen.gpu->capability_text(), name_of(*seen.amp)),
-                 advice, seen.profile ? std::optional(seen.profile->step.matmul_ms) : std::nullopt};
+  return Diagnosis{fmt::format("{} (compute capability {}) has no tensor cores for {}", seen.gpu->name,
+                               seen.gpu->capability_text(), name_of(*seen.amp)),
+                   advice, seen.profile ? std::optional(seen.profile->step.matmul_ms) : std::nullopt};
 }
 
 Outcome slow_kernel(const Evidence& seen) {
@@ -45,8 +43,7 @@ Outcome slow_kernel(const Evidence& seen) {
   for (const Slowdown& one : slower) lost_ms += loss(one);
   if (lost_ms < 0.02 * seen.step_ms) return std::nullopt;
   const Slowdown worst = std::ranges::max(slower, {}, loss);
-  return Finding{
-      "slow-kernel",
+  return Diagnosis{
       fmt::format("{} takes {} ms, against {} ms in FP32{}", worst.operation,
                   milliseconds_text(worst.after_ms), milliseconds_text(worst.before_ms),
                   slower.size() > 1 ? fmt::format(", and {} more got slower", slower.size() - 1) : ""),
@@ -62,8 +59,7 @@ Outcome misaligned(const Evidence& seen) {
     named.resize(kMostNamed);
     named.push_back(fmt::format("{} more", seen.misaligned.size() - kMostNamed));
   }
-  return Finding{
-      "misaligned",
+  return Diagnosis{
       "these sizes are not a multiple of 16 bytes, which the fastest kernels need: " + join(named, "; "),
       "Pad them to a multiple of 8; `ampbench run --advise` measures the gain first", seen.misaligned_ms};
 }
@@ -75,8 +71,7 @@ Outcome amp_inactive(const Evidence& seen) {
   const double missed_ms = wide_ms + profile.plain_16_bit_ms;
   if (missed_ms < 0.3 * profile.step.matmul_ms || missed_ms < 0.03 * seen.step_ms) return std::nullopt;
   const bool still_wide = wide_ms >= profile.plain_16_bit_ms;
-  return Finding{
-      "amp-inactive",
+  return Diagnosis{
       fmt::format("mixed precision is on, yet {} of matmul and convolution time is in {}",
                   share_text(missed_ms, profile.step.matmul_ms),
                   still_wide ? "FP32 or TF32" : "16-bit kernels that use no tensor cores"),
@@ -91,8 +86,7 @@ Outcome layout_conversion(const Evidence& seen) {
   if (!seen.profile || !seen.may_have_convolutions) return std::nullopt;
   const double ms = seen.profile->of(KernelClass::layout);
   if (ms <= 0 || ms < 0.05 * seen.profile->step.kernel_ms) return std::nullopt;
-  return Finding{
-      "layout-conversion",
+  return Diagnosis{
       fmt::format("transposes between layouts take {} of kernel time",
                   share_text(ms, seen.profile->step.kernel_ms)),
       "Convert both the model and its input to channels_last; in strict FP32, go back to contiguous", ms};
@@ -103,8 +97,7 @@ Outcome tf32_baseline(const Evidence& seen) {
       "Expect at most 2x from 16 bits on that part; `ampbench run` shows strict FP32, the default and AMP";
   const auto& over_default = seen.speedup_over_default;
   if (seen.amp && seen.speedup && over_default && over_default->high < 0.9 * seen.speedup->low) {
-    return Finding{
-        "tf32-baseline",
+    return Diagnosis{
         fmt::format("it is {:.2f}x as fast as strict FP32, but {:.2f}x as fast as PyTorch's default, which "
                     "has TF32 convolutions",
                     seen.speedup->median, over_default->median),
@@ -114,8 +107,7 @@ Outcome tf32_baseline(const Evidence& seen) {
   if (seen.amp || !seen.profile || seen.speedup) return std::nullopt;
   const double ms = seen.profile->of(Arithmetic::tf32);
   if (ms <= 0 || ms < 0.25 * seen.profile->step.matmul_ms) return std::nullopt;
-  return Finding{
-      "tf32-baseline",
+  return Diagnosis{
       fmt::format(
           "this \"FP32\" already uses tensor cores: TF32 kernels do {} of matmul and convolution time",
           share_text(ms, seen.profile->step.matmul_ms)),
@@ -130,8 +122,7 @@ Outcome little_matmul(const Evidence& seen) {
   const double matmul_ms =
       profile.all_matmul() + profile.of(KernelClass::unknown) + profile.of(KernelClass::compiled);
   if (work_ms < 0.5 * seen.step_ms || matmul_ms >= 0.3 * work_ms) return std::nullopt;
-  return Finding{
-      "little-matmul",
+  return Diagnosis{
       fmt::format(
           "matmul and convolution are at most {} of kernel time; the rest is bound by memory, and gains "
           "2x at best from 16 bits",

@@ -17,16 +17,14 @@ Outcome search_in_run(const Evidence& seen, const SearchResult& search) {
   const double cost = search.build_ms + search.trial_ms;
   const auto sizes = static_cast<double>(search.ms_by_input_size.size());
   if (sizes > 1 && cost / sizes > search.gain_ms) {
-    return Finding{
-        "autotune",
+    return Diagnosis{
         fmt::format(
             "the search is paid again for each of {} input sizes, at {} ms each, and gains {} ms a step",
             sizes, milliseconds_text(cost / sizes), milliseconds_text(search.gain_ms)),
         "Pad inputs to a few fixed sizes, or turn the search (cudnn.benchmark) off", cost / sizes};
   }
   if (!search.payback_steps || search.gain_ms < 0.05 * seen.step_ms) return std::nullopt;
-  return Finding{
-      "autotune",
+  return Diagnosis{
       fmt::format(
           "the heuristic's algorithms lose {} ms a step to the search's, which pays back after {} steps",
           milliseconds_text(search.gain_ms), *search.payback_steps),
@@ -50,15 +48,14 @@ Outcome loop_order(const Evidence& seen) {
                     times_text(count)));
   }
   if (mistakes.empty()) return std::nullopt;
-  return Finding{"loop-order", join(mistakes, "; "), kRightLoopOrder, seen.step_ms};
+  return Diagnosis{join(mistakes, "; "), kRightLoopOrder, seen.step_ms};
 }
 
 // A scaler that has settled skips about one step in 2,000.
 Outcome overflow(const Evidence& seen) {
   const int skipped = seen.loop.skipped_steps;
   if (skipped < 2 || skipped * 5 < seen.loop.scaler_updates) return std::nullopt;
-  return Finding{
-      "overflow",
+  return Diagnosis{
       fmt::format("the scaler found infinite gradients and skipped {} of {} steps, which is normal only in "
                   "the first dozen or so of a run",
                   skipped, seen.loop.scaler_updates),
@@ -68,10 +65,10 @@ Outcome overflow(const Evidence& seen) {
 
 Outcome input_bound(const Evidence& seen) {
   if (seen.input_ms < 0.1 * seen.step_ms) return std::nullopt;
-  return Finding{"input-bound", "the device waits for its next batch for " + of_the_step(seen, seen.input_ms),
-                 "Give the DataLoader more workers, decode ahead of time, and use pin_memory=True with "
-                 "non_blocking=True",
-                 seen.input_ms};
+  return Diagnosis{"the device waits for its next batch for " + of_the_step(seen, seen.input_ms),
+                   "Give the DataLoader more workers, decode ahead of time, and use pin_memory=True with "
+                   "non_blocking=True",
+                   seen.input_ms};
 }
 
 Outcome launch_bound(const Evidence& seen) {
@@ -79,18 +76,17 @@ Outcome launch_bound(const Evidence& seen) {
       "Use a larger batch, CUDA graphs, torch.compile or a fused optimizer; AMP's casts only add launches";
   const double idle_ms = seen.profile ? seen.profile->of(IdleCause::host) : 0;
   if (seen.profile && idle_ms >= 0.2 * seen.step_ms) {
-    return Finding{
-        "launch-bound",
+    return Diagnosis{
         fmt::format("the GPU is idle for {}, waiting for the host's next launch; there are {:.0f} kernels, "
                     "and the median one takes {:.1f} us",
                     of_the_step(seen, idle_ms), seen.profile->step.kernels, seen.profile->median_kernel_us),
         advice, idle_ms};
   }
   if (!seen.host_bound) return std::nullopt;
-  return Finding{"launch-bound",
-                 fmt::format("the host issues work for most of the {} ms step, and the GPU keeps up with it",
-                             milliseconds_text(seen.step_ms)),
-                 advice, std::nullopt};
+  return Diagnosis{
+      fmt::format("the host issues work for most of the {} ms step, and the GPU keeps up with it",
+                  milliseconds_text(seen.step_ms)),
+      advice, std::nullopt};
 }
 
 Outcome host_sync(const Evidence& seen) {
@@ -106,8 +102,7 @@ Outcome host_sync(const Evidence& seen) {
           ? "Call .item() less often: sum the loss on the GPU, and read it every so many steps"
           : "Remove the synchronize(), .cpu() or data-dependent shape; "
             "torch.cuda.set_sync_debug_mode(1) finds it";
-  return Finding{
-      "host-sync",
+  return Diagnosis{
       fmt::format("the GPU is idle for {} after the host has waited for it, most of all in the {} phase. The "
                   "{} ms of waiting itself is the GPU's work, and no loss",
                   of_the_step(seen, profile.of(IdleCause::sync)), name_of(phase),
@@ -118,16 +113,15 @@ Outcome host_sync(const Evidence& seen) {
 Outcome communication(const Evidence& seen) {
   if (!seen.profile || seen.profile->exposed_communication_ms < 0.1 * seen.step_ms) return std::nullopt;
   const double ms = seen.profile->exposed_communication_ms;
-  return Finding{
-      "communication", "for " + of_the_step(seen, ms) + ", the GPU only communicates or waits for its peers",
+  return Diagnosis{
+      "for " + of_the_step(seen, ms) + ", the GPU only communicates or waits for its peers",
       "Accumulate gradients under no_sync(), compress them to 16 bits, or look for a slower rank", ms};
 }
 
 Outcome autotune(const Evidence& seen) {
   if (seen.search) return search_in_run(seen, *seen.search);
   if (seen.search_ms < 0.05 * seen.step_ms) return std::nullopt;
-  return Finding{
-      "autotune",
+  return Diagnosis{
       fmt::format(
           "convolutions searched for an algorithm {}{}, which takes {}", times_text(seen.searches),
           seen.searched_shapes > 0 ? fmt::format(", with {} distinct shapes", seen.searched_shapes) : "",
@@ -140,24 +134,22 @@ Outcome noise(const Evidence& seen) {
   const std::string warm_up = "Profile later steps, with torch.profiler.schedule(wait=5, warmup=5, active=5)";
   const double start_up_ms = seen.profile ? seen.profile->of(IdleCause::start_up) : 0;
   if (start_up_ms >= 0.1 * seen.step_ms) {
-    return Finding{"noise",
-                   "the GPU waits for allocations and first calls for " + of_the_step(seen, start_up_ms) +
-                       ", so this is not a steady state",
-                   warm_up + "; and do not call empty_cache() in the loop", start_up_ms};
+    return Diagnosis{"the GPU waits for allocations and first calls for " + of_the_step(seen, start_up_ms) +
+                         ", so this is not a steady state",
+                     warm_up + "; and do not call empty_cache() in the loop", start_up_ms};
   }
   // One outlier: steps that alternate, as with gradient accumulation, are no noise.
   std::vector<double> steps = seen.steps_ms;
   std::ranges::sort(steps, std::greater());
   if (steps.size() > 2 && steps[0] > 3 * steps[1]) {
-    return Finding{"noise",
-                   fmt::format("one step takes {} ms and no other more than {}, so the mean step is too long",
-                               milliseconds_text(steps[0]), milliseconds_text(steps[1])),
-                   warm_up, (steps[0] - steps[1]) / static_cast<double>(steps.size())};
+    return Diagnosis{
+        fmt::format("one step takes {} ms and no other more than {}, so the mean step is too long",
+                    milliseconds_text(steps[0]), milliseconds_text(steps[1])),
+        warm_up, (steps[0] - steps[1]) / static_cast<double>(steps.size())};
   }
   const double width = seen.speedup ? (seen.speedup->high - seen.speedup->low) / seen.speedup->median : 0;
   if (!seen.speedup || seen.speedup->verdict != Verdict::unclear || width < 0.2) return std::nullopt;
-  return Finding{
-      "noise",
+  return Diagnosis{
       fmt::format("its speed-up lies anywhere from {:.2f}x to {:.2f}x{}", seen.speedup->low,
                   seen.speedup->high,
                   seen.throttling.empty() ? "" : ", and the GPU throttled: " + join(seen.throttling, ", ")),

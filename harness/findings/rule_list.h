@@ -1,11 +1,9 @@
-// docs/explain.md gives each rule's threshold.
+// One rule for each cause. docs/explain.md gives each rule's threshold.
 #pragma once
 
 #include "harness/findings/rules.h"
 
 namespace ampbench::rules {
-
-using Outcome = std::optional<Finding>;
 
 // loop_rules.cpp: the program around the model.
 Outcome loop_order(const Evidence& seen);

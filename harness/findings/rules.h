@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/catalogue/catalogue.h"
+#include "harness/findings/causes.h"
 #include "harness/results/results.h"
 #include "harness/timeline/loop.h"
 

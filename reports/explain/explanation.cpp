@@ -46,33 +46,13 @@ std::string describe_headroom(const Explanation& explanation) {
   return text + ".";
 }
 
-std::string cause_words(const std::string& cause) {
-  static const std::map<std::string, std::string> words{
-      {"loop-order", "The training loop is out of order"},
-      {"overflow", "FP16 overflows"},
-      {"input-bound", "The input pipeline is the limit"},
-      {"launch-bound", "The host is the limit, and leaves the GPU idle"},
-      {"host-sync", "The host's waits leave the GPU idle"},
-      {"communication", "Communication is not hidden"},
-      {"autotune", "The algorithm search takes the time"},
-      {"noise", "This is not a steady state"},
-      {"no-hardware", "This card has no fast unit for the type"},
-      {"slow-kernel", "16 bits made an operation slower"},
-      {"misaligned", "Misaligned sizes get slow kernels"},
-      {"amp-inactive", "AMP misses much of the heavy work"},
-      {"layout-conversion", "Time goes to converting layouts"},
-      {"tf32-baseline", "This FP32 is already TF32"},
-      {"little-matmul", "Little of the time is matmul"}};
-  return words.at(cause);
-}
-
 std::string trace_verdict(const Explanation& explanation) {
   const Analysis& trace = explanation.trace;
   const timeline::StepProfile& profile = trace.profile;
   if (!(profile.step_ms > 0))
     return "The trace holds no CUDA calls, kernels or ranges, so nothing can be told.";
   std::string text =
-      explanation.findings.empty() ? "nothing stands out" : cause_words(explanation.findings[0].cause);
+      explanation.findings.empty() ? "nothing stands out" : headline_of(explanation.findings[0]);
   text = explanation.findings.empty() ? "As far as it was recorded, " + text : text;
   text += fmt::format(". {} takes {} ms",
                       trace.steps.empty()                                     ? "The trace"
@@ -113,7 +93,7 @@ std::string change_verdict(const Explanation& explanation) {
         milliseconds_text(input_ms), before / (after - input_ms));
   }
   if (explanation.findings.empty()) return text + " In the second, nothing stands out.";
-  return text + " " + cause_words(explanation.findings[0].cause) + ".";
+  return text + " " + headline_of(explanation.findings[0]) + ".";
 }
 
 void add_pair_limits(const Analysis& before, const Analysis& after, std::vector<std::string>& limits) {

@@ -64,13 +64,20 @@ std::string legend(const std::vector<std::pair<std::string, std::string>>& class
   return keys.empty() ? "" : "<p class=legend>" + keys + "</p>\n";
 }
 
+std::string code_block(std::string_view raw) {
+  if (raw.empty()) return "";
+  std::vector<std::string> lines = split(std::string(raw), '\n');
+  for (std::string& line : lines) line = escaped(line);
+  return "<pre><code>" + join(lines, "\n") + "</code></pre>";
+}
+
 std::string findings_list(const std::vector<Finding>& findings) {
   std::string list;
   for (const Finding& finding : findings) {
     list += "<dt>" + element("strong", finding.cause) +
             (finding.ms ? "<br>" + milliseconds_text(*finding.ms) + " ms" : "") + "</dt><dd>" +
             element("p", as_sentence(finding.evidence)) + "<p>" + element("em", as_sentence(finding.advice)) +
-            "</p></dd>\n";
+            "</p>" + code_block(finding.code.value_or("")) + "</dd>\n";
   }
   return list.empty() ? "" : "<dl class=verdicts>" + list + "</dl>";
 }

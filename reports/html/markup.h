@@ -17,6 +17,7 @@ std::string folded_away(std::string_view summary, const std::string& body);
 std::string boxed(std::string_view title, const std::string& body);
 std::string bullets(const std::vector<std::string>& raw_items);
 std::string legend(const std::vector<std::pair<std::string, std::string>>& classes_and_words);
+std::string code_block(std::string_view raw);  // Keeps its lines.
 std::string findings_list(const std::vector<Finding>& findings);
 std::string table(const Table& table);
 std::string sortable_table(const Table& table, std::string_view id);

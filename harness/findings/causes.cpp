@@ -1,0 +1,68 @@
+#include "harness/findings/causes.h"
+
+#include <algorithm>
+
+#include "harness/findings/rule_list.h"
+
+namespace ampbench {
+namespace {
+
+using enum Tier;
+
+constexpr CauseTraits kCauses[] = {
+    {Cause::loop_order, "loop-order", "The training loop is out of order", breaks_training,
+     rules::loop_order},
+    {Cause::overflow, "overflow", "FP16 overflows", loses_steps, rules::overflow},
+    {Cause::input_bound, "input-bound", "The input pipeline is the limit", costs_time, rules::input_bound},
+    {Cause::launch_bound, "launch-bound", "The host is the limit, and leaves the GPU idle", costs_time,
+     rules::launch_bound},
+    {Cause::host_sync, "host-sync", "The host's waits leave the GPU idle", costs_time, rules::host_sync},
+    {Cause::communication, "communication", "Communication is not hidden", costs_time, rules::communication},
+    {Cause::autotune, "autotune", "The algorithm search takes the time", costs_time, rules::autotune},
+    {Cause::noise, "noise", "This is not a steady state", costs_time, rules::noise},
+    {Cause::no_hardware, "no-hardware", "This card has no fast unit for the type", costs_time,
+     rules::no_hardware},
+    {Cause::slow_kernel, "slow-kernel", "16 bits made an operation slower", costs_time, rules::slow_kernel},
+    {Cause::misaligned, "misaligned", "Misaligned sizes get slow kernels", costs_time, rules::misaligned},
+    {Cause::amp_inactive, "amp-inactive", "AMP misses much of the heavy work", costs_time,
+     rules::amp_inactive},
+    {Cause::layout_conversion, "layout-conversion", "Time goes to converting layouts", costs_time,
+     rules::layout_conversion},
+    {Cause::tf32_baseline, "tf32-baseline", "This FP32 is already TF32", limits_the_gain,
+     rules::tf32_baseline},
+    {Cause::little_matmul, "little-matmul", "Little of the time is matmul", limits_the_gain,
+     rules::little_matmul},
+    {Cause::rounding, "rounding", "Rounding changes the results", costs_time, nullptr},
+};
+
+static_assert(std::ranges::all_of(kCauses,
+                                  [](const CauseTraits& row) {
+                                    return &row == &kCauses[static_cast<std::size_t>(row.cause)];
+                                  }),
+              "The rows follow the enum's order");
+
+}  // namespace
+
+std::span<const CauseTraits> all_causes() { return kCauses; }
+
+const CauseTraits& traits_of(Cause cause) { return kCauses[static_cast<std::size_t>(cause)]; }
+
+const CauseTraits* cause_named(std::string_view name) {
+  const auto* found = std::ranges::find(kCauses, name, &CauseTraits::name);
+  return found == std::end(kCauses) ? nullptr : found;
+}
+
+Finding finding_of(Cause cause, Diagnosis diagnosis) {
+  return {.cause = std::string(traits_of(cause).name),
+          .evidence = std::move(diagnosis.evidence),
+          .advice = std::move(diagnosis.advice),
+          .ms = diagnosis.ms,
+          .code = std::move(diagnosis.code)};
+}
+
+std::string headline_of(const Finding& finding) {
+  const CauseTraits* traits = cause_named(finding.cause);
+  return traits ? std::string(traits->headline) : finding.cause;
+}
+
+}  // namespace ampbench
