@@ -33,6 +33,9 @@ constexpr CauseTraits kCauses[] = {
     {Cause::little_matmul, "little-matmul", "Little of the time is matmul", limits_the_gain,
      rules::little_matmul},
     {Cause::rounding, "rounding", "Rounding changes the results", costs_time, nullptr},
+    {Cause::scaler_misuse, "scaler-misuse", "The GradScaler is misused", breaks_training, nullptr},
+    {Cause::low_precision_weights, "low-precision-weights", "The optimizer updates 16-bit weights",
+     breaks_training, nullptr},
 };
 
 static_assert(std::ranges::all_of(kCauses,

@@ -26,7 +26,9 @@ enum class Cause {
   layout_conversion,
   tf32_baseline,
   little_matmul,
-  rounding
+  rounding,
+  scaler_misuse,
+  low_precision_weights
 };
 
 // Findings are ranked by tier, the last here first, and within a tier by milliseconds.
