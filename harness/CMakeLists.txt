@@ -55,7 +55,8 @@ target_compile_options(ampbench_accuracy PRIVATE $<$<CONFIG:Release>:-O2>)  # It
 
 file(GLOB descriptions CONFIGURE_DEPENDS catalogue/cudnn/*.json)
 ampbench_embed(catalogue/descriptions.cpp.in cudnn_descriptions.cpp ${descriptions})
-ampbench_library(ampbench_catalogue STATIC catalogue)
+ampbench_library(ampbench_catalogue STATIC catalogue catalogue/forecast catalogue/steps)
+target_include_directories(ampbench_catalogue SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_sources(ampbench_catalogue PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cudnn_descriptions.cpp)
 target_link_libraries(ampbench_catalogue PUBLIC ampbench_engine)
 

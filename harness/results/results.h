@@ -64,6 +64,8 @@ struct CaseResult {
   Index parameters = 0;
   std::optional<Timing> timing;
   std::optional<double> setup_ms, autotune_ms, first_step_ms;
+  std::optional<double> compile_ms;  // Compilation at run time, which setup_ms leaves out.
+  std::string compile_cache;         // NVRTC's disk cache when the worker started: off, empty or filled.
   std::optional<std::uint64_t> peak_bytes;
   std::optional<double> loss_first, loss_last, loss_scale;
   std::optional<Speedup> speedup, speedup_over_torch_default;

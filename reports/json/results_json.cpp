@@ -118,6 +118,8 @@ void fields(Codec& field, CaseResult& result) {
   timing_fields(field, result.timing);
   field("setup_ms", result.setup_ms);
   field("autotune_ms", result.autotune_ms);
+  field("compile_ms", result.compile_ms);
+  field("compile_cache", result.compile_cache);
   field("first_step_ms", result.first_step_ms);
   field("peak_bytes", result.peak_bytes);
   field("loss_first", result.loss_first);

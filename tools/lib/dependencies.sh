@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 build_packages=(g++ cmake ninja-build libfmt-dev libbenchmark-dev libdnnl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev)
-build_packages+=(rapidjson-dev zlib1g-dev libsqlite3-dev)
+build_packages+=(rapidjson-dev zlib1g-dev libsqlite3-dev libarchive-dev)
 test_packages=(libgtest-dev librapidcheck-dev libboost-context-dev locales shellcheck python3-venv)
 # Ubuntu has Chromium only as a snap, so there the browser's tests run only if it is installed already.
 if grep -qsx 'ID=debian' /etc/os-release; then test_packages+=(chromium); fi
@@ -12,6 +12,9 @@ if grep -qsx 'ID=debian' /etc/os-release; then test_packages+=(chromium); fi
 python_tools=(pytest==9.1.1 ruff==0.16.10 mypy==2.3.1 clang-format==14.0.6 clang-tidy==22.1.8)
 # For its types, when mypy checks the PyTorch peer. No one release has wheels for every Python.
 python_tools+=("numpy==2.2.6;python_version<'3.14'" "numpy==2.3.5;python_version>='3.14'")
+# The tests run real scripts of each kind.
+python_tools+=(torch==2.16.0 torchvision==0.29.2 transformers==5.27.1 accelerate==1.16.0 lightning==2.6.6)
+python_tools+=(safetensors==0.8.0 pandas pytest-xdist==3.9.0)
 cudnn_frontend=nvidia-cudnn-frontend==1.23.0
 
 # Never activated: the build looks for cuDNN in the user's own environment.

@@ -1,0 +1,22 @@
+"""What the program can ask of the agent. harness/subjects/pytorch/ has the other end of each."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Callable, Dict, Generator
+
+from .timing import take_steps
+
+if TYPE_CHECKING:
+    from .agent import Agent
+
+Message = Dict[str, Any]
+# Each yield lets the script take one step.
+Steps = Generator[None, None, Message]
+
+
+def check_case(agent: Agent, order: Message) -> Steps:
+    yield from ()
+    return {"refusal": agent.imposer.refusal(order["case"])}
+
+
+ORDERS: dict[str, Callable[[Agent, Message], Steps]] = {"check": check_case, "steps": take_steps}
