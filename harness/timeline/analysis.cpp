@@ -22,14 +22,6 @@ Coverage time_at_work(const Focus& focus, bool with_communication) {
   return Coverage(std::move(times));
 }
 
-// Where the kernel's name has no type, its operation's inputs may. Tensor cores take FP32 only as TF32.
-Arithmetic matmul_type(const Focus& focus, const Work& item) {
-  const HostNode* operation = item.launch != nullptr ? item.launch->charged : nullptr;
-  if (item.facts->type != Arithmetic::unknown || operation == nullptr) return item.facts->type;
-  const Arithmetic type = first_type(focus.timeline.texts[operation->event->types]);
-  return type == Arithmetic::fp32 ? Arithmetic::tf32 : type;
-}
-
 void add_kernel(const Focus& focus, const Work& item, Phase phase, StepProfile& sums) {
   const double ms = to_ms(item.time().length());
   KernelClass kind = item.facts->kind;
@@ -43,10 +35,10 @@ void add_kernel(const Focus& focus, const Work& item, Phase phase, StepProfile& 
   if (kind == KernelClass::tensor_core) usage.tensor_core_ms += ms;
   if (kind == KernelClass::cast && is_16_bit(item.facts->type)) ++sums.casts_to_16_bits;
   if (!item.facts->is_matmul()) return;
-  const Arithmetic type = matmul_type(focus, item);
+  const Arithmetic type = focus.arithmetic_of(item);
   usage.matmul_ms += ms;
   sums.arithmetic_ms[type] += ms;
-  if (kind == KernelClass::matmul && is_16_bit(type)) sums.plain_16_bit_ms += ms;
+  if (kind == KernelClass::matmul && is_16_bit(type) && !item.facts->memory_bound) sums.plain_16_bit_ms += ms;
 }
 
 void add_work(const Focus& focus, const Loop& loop, const Steps& steps, Analysis& analysis) {
@@ -127,8 +119,8 @@ Gpu focused_gpu(const Focus& focus) {
 
 }  // namespace
 
-Analysis analyse(const Timeline& timeline) {
-  const Focus focus(timeline);
+Analysis analyse(const Timeline& timeline, const Scope& scope) {
+  const Focus focus(timeline, scope);
   const Loop loop = read_loop(focus);
   const Steps steps = find_steps(focus, loop);
   const Coverage busy = time_at_work(focus, true);

@@ -53,6 +53,6 @@ struct Analysis {
   Sketch sketch;
 };
 
-Analysis analyse(const Timeline& timeline);
+Analysis analyse(const Timeline& timeline, const Scope& scope = {});
 
 }  // namespace ampbench::timeline

@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "harness/timeline/inputs.h"
+
 namespace ampbench::timeline {
 namespace {
 
@@ -42,8 +44,9 @@ void inherit(HostNode& node) {
 
 }  // namespace
 
-Focus::Focus(const Timeline& whole)
+Focus::Focus(const Timeline& whole, Scope part)
     : timeline(whole),
+      scope(std::move(part)),
       kernel_facts(facts_by_name(whole.texts, whole.gpu, classify_kernel)),
       host_facts_(facts_by_name(whole.texts, whole.host, classify_host_name)) {
   choose_feed();
@@ -116,6 +119,17 @@ void Focus::tie_work_to_calls() {
       node.waits = launching_threads.contains(node.event->thread);
   }
   std::ranges::sort(work, {}, [](const Work& item) { return std::pair(item.event->start, item.event); });
+}
+
+Arithmetic Focus::arithmetic_of(const Work& item) const {
+  if (item.facts->type != Arithmetic::unknown) return item.facts->type;
+  const HostNode* operation = item.launch != nullptr ? item.launch->charged : nullptr;
+  Arithmetic type =
+      operation != nullptr ? first_type(timeline.texts[operation->event->types]) : Arithmetic::unknown;
+  if (type == Arithmetic::unknown) type = scope.type;
+  if (type != Arithmetic::fp32 && type != Arithmetic::tf32) return type;
+  // Tensor cores take FP32 only as TF32, and nothing else takes TF32.
+  return item.facts->kind == KernelClass::tensor_core ? Arithmetic::tf32 : Arithmetic::fp32;
 }
 
 std::optional<Nanos> Focus::launch_time(const Work& item) const {

@@ -32,9 +32,15 @@ struct Work {
   [[nodiscard]] bool is_kernel() const { return event->kind == GpuEvent::Kind::kernel; }
 };
 
+// Which part of a timeline to describe, and what is known of it from elsewhere.
+struct Scope {
+  // Of matmul kernels for which neither the name nor an operation gives one.
+  Arithmetic type = Arithmetic::unknown;
+};
+
 class Focus {
  public:
-  explicit Focus(const Timeline& whole);
+  Focus(const Timeline& whole, Scope part);
   Focus(const Focus&) = delete;
   Focus& operator=(const Focus&) = delete;
 
@@ -43,8 +49,11 @@ class Focus {
   }
   // When it was queued. Without any calls in the file, its start has to do.
   [[nodiscard]] std::optional<Nanos> launch_time(const Work& item) const;
+  // A matmul kernel's: from its name, or else its operation's inputs, or else the scope.
+  [[nodiscard]] Arithmetic arithmetic_of(const Work& item) const;
 
   const Timeline& timeline;
+  const Scope scope;
   std::vector<KernelFacts> kernel_facts;  // By TextId.
   std::vector<HostNode> host;             // By start, and a parent before its children.
   std::vector<Work> work;                 // By start.

@@ -31,7 +31,8 @@ Arithmetic first_type(std::string_view types) {
     if (item == "float") return Arithmetic::fp32;
     if (item.ends_with("Half")) return Arithmetic::fp16;
     if (item.ends_with("BFloat16")) return Arithmetic::bf16;
-    if (item == "double" || item.starts_with("c10::Float8")) return Arithmetic::other;
+    if (item.starts_with("c10::Float8")) return Arithmetic::fp8;
+    if (item == "double" || item.starts_with("c10::Float4")) return Arithmetic::other;
   }
   return Arithmetic::unknown;
 }

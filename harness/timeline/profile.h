@@ -23,17 +23,18 @@ enum class KernelClass {
   reduction,
   elementwise,
   compiled,
+  quantize,  // FP8's scaling, and unpacking quantised weights.
   unknown
 };
 inline Spellings spellings(KernelClass /*tag*/) {
   return {"kernel class",
           {"tensor_core", "matmul", "matmul_helper", "cast", "layout", "scaler", "optimizer", "communication",
-           "normalization", "reduction", "elementwise", "compiled", "unknown"}};
+           "normalization", "reduction", "elementwise", "compiled", "quantize", "unknown"}};
 }
 
-enum class Arithmetic { fp32, tf32, fp16, bf16, other, unknown };
+enum class Arithmetic { fp32, tf32, fp16, bf16, fp8, other, unknown };
 inline Spellings spellings(Arithmetic /*tag*/) {
-  return {"arithmetic", {"fp32", "tf32", "fp16", "bf16", "other", "unknown"}};
+  return {"arithmetic", {"fp32", "tf32", "fp16", "bf16", "fp8", "other", "unknown"}};
 }
 constexpr bool is_16_bit(Arithmetic type) { return type == Arithmetic::fp16 || type == Arithmetic::bf16; }
 
@@ -71,7 +72,7 @@ struct StepProfile {
   std::map<KernelClass, double> class_ms;
   std::map<Arithmetic, double> arithmetic_ms;  // Of matmul.
   std::map<IdleCause, double> idle_ms;
-  double plain_16_bit_ms = 0;  // Matmul in 16 bits without tensor cores.
+  double plain_16_bit_ms = 0;  // Matmul in 16 bits that could use tensor cores, and does not.
   double casts_to_16_bits = 0;
   double exposed_communication_ms = 0, graph_ms = 0, median_kernel_us = 0;
 

@@ -9,8 +9,9 @@ using timeline::Analysis;
 using timeline::Arithmetic;
 
 std::string arithmetic_words(Arithmetic type) {
-  return std::array{"strict FP32", "TF32", "FP16", "BF16", "another type", "a type that is not recorded"}.at(
-      static_cast<std::size_t>(type));
+  return std::array{
+      "strict FP32", "TF32", "FP16", "BF16", "FP8", "another type", "a type that is not recorded"}
+      .at(static_cast<std::size_t>(type));
 }
 
 std::string describe_precision(const Analysis& analysis) {
@@ -115,6 +116,7 @@ Arithmetic main_precision(const Analysis& analysis) {
   const timeline::StepProfile& profile = analysis.profile;
   const double wide_ms = profile.of(Arithmetic::fp32) + profile.of(Arithmetic::tf32);
   const double narrow_ms = profile.in_16_bits();
+  if (profile.of(Arithmetic::fp8) > 0.25 * (wide_ms + narrow_ms)) return Arithmetic::fp8;
   if (profile.of(Arithmetic::other) > wide_ms + narrow_ms) return Arithmetic::other;
   if (wide_ms + narrow_ms <= profile.of(Arithmetic::unknown)) return Arithmetic::unknown;
   if (narrow_ms >= wide_ms)

@@ -11,17 +11,6 @@ std::string percent_of(double part, double whole) {
 }
 std::string signed_ms(double ms) { return (ms > 0 ? "+" : "") + (ms == 0 ? "0" : milliseconds_text(ms)); }
 
-// Most of a templated kernel's name says nothing.
-std::string short_kernel_name(std::string name) {
-  for (const std::string_view noise :
-       {"void ", "at::native::", "(anonymous namespace)::", "<unnamed>::", "at::detail::", "c10::",
-        "at::TensorIteratorBase&", "ampbench::kernels::", "gpu_kernel_impl_nocast", "(int)"}) {
-    for (std::size_t at = name.find(noise); at != std::string::npos; at = name.find(noise, at))
-      name.erase(at, noise.size());
-  }
-  return shortened(name, 58);
-}
-
 std::string operation_name(const std::string& name, const std::string& shapes) {
   return shortened((name.starts_with("aten::") ? name.substr(6) : name) + " " + timeline::shapes_text(shapes),
                    58);
@@ -61,7 +50,7 @@ Table kernel_table(const Analysis& trace, std::size_t most_rows) {
   Table table{"Top kernels", {"kernel", "class", "calls", "ms", "share"}};
   for (const timeline::Kernel& kernel : trace.kernels) {
     if (table.rows.size() == most_rows) break;
-    table.rows.push_back({short_kernel_name(kernel.name), name_of(kernel.kind),
+    table.rows.push_back({timeline::short_kernel_name(kernel.name), name_of(kernel.kind),
                           fmt::format("{:.4g}", kernel.calls), short_ms(kernel.ms),
                           percent_of(kernel.ms, trace.profile.step.kernel_ms)});
   }

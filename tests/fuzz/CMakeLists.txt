@@ -14,3 +14,6 @@ else()
   target_compile_definitions(ampbench_tests PRIVATE AMPBENCH_FUZZ_FOUND="${CMAKE_CURRENT_SOURCE_DIR}/found")
   target_link_libraries(ampbench_tests PRIVATE ampbench_fuzz_targets)
 endif()
+
+add_executable(classify_kernels ${PROJECT_SOURCE_DIR}/tests/traces/classify_kernels.cpp)
+target_link_libraries(classify_kernels PRIVATE ampbench_timeline)
