@@ -47,7 +47,11 @@ Table device_table(const std::vector<DeviceSummary>& devices) {
     add_gpu_row("published " + name_of(precision) + " TFLOP/s",
                 [&](const auto& gpu) { return figure_text(gpu.peak_tflops(precision)); });
   }
-  add_gpu_row("published GB/s", [](const auto& gpu) { return figure_text(gpu.bandwidth_gb_s); });
+  for (const auto& [title, figure] : {std::pair{"published fp8 TFLOP/s", &GpuModel::fp8_tflops},
+                                      {"published GB/s", &GpuModel::bandwidth_gb_s},
+                                      {"L2, MiB", &GpuModel::l2_mb},
+                                      {"power, W", &GpuModel::power_w}})
+    add_gpu_row(title, [member = figure](const auto& gpu) { return figure_text(gpu.*member); });
   for (const Precision precision : kPrecisions) {
     add_row("measured " + name_of(precision) + " TFLOP/s", [&](const auto& device) {
       return device.measured_tflops.contains(precision) ? figure_text(device.measured_tflops.at(precision))
@@ -69,6 +73,8 @@ std::string gpu_notes(const GpuModel& gpu) {
     notes += "It has no tensor cores, whatever its compute capability suggests. ";
   if (gpu.ability(Precision::fp16) == Ability::native)
     notes += "Its FP16 rate needs FP16 sums, which autocast does not use. ";
+  if (gpu.capability < 80)
+    notes += "PyTorch still runs BF16 on it, slowly: it converts to FP32 and uses no tensor cores. ";
   if (gpu.tf32_tflops > 0 && gpu.tf32_tflops <= gpu.fp32_tflops) notes += "TF32 adds no peak over FP32. ";
   return notes + "Source: " + gpu.source +
          (gpu.not_from_nvidia.empty() ? "." : ". Not from NVIDIA: " + gpu.not_from_nvidia + ".");

@@ -23,6 +23,7 @@ struct GpuModel {
   int processors = 0;
   double memory_gb = 0, bandwidth_gb_s = 0;
   double fp32_tflops = 0, plain_fp16_tflops = 0, tf32_tflops = 0, fp16_tflops = 0, bf16_tflops = 0;
+  double fp8_tflops = 0, power_w = 0, l2_mb = 0;
   std::string source;
   std::string not_from_nvidia;  // The figures that come from a third party.
   bool listed = true;           // If not, it has only what its architecture implies.
@@ -40,8 +41,13 @@ SoftwareNeeds software_needs(const GpuModel& gpu);
 
 const std::vector<GpuModel>& listed_gpus();
 
-// By model ("T4", "rtx 3090"), or by architecture ("sm_86", "8.6"). Throws InputError.
+// By model ("T4", "rtx 3090"), by a driver's name ("Tesla V100-SXM2-16GB"), by architecture ("sm_86", "8.6"),
+// or from a file whose name ends in .toml. Throws InputError.
 GpuModel find_gpu(const std::string& name);
+// The entry for a card that a trace names, under that name, or an unlisted one.
+GpuModel gpu_named(const std::string& name, int capability);
+// A card that the user describes. Throws InputError, which names `file`.
+GpuModel parse_gpu_file(std::string_view text, const std::string& file);
 // The entry for a real card, or an unlisted one with its name and capability.
 GpuModel gpu_like(const DeviceInfo& device);
 

@@ -39,6 +39,9 @@ std::string devices_json(const std::vector<DeviceSummary>& devices) {
       entry["listed"] = gpu->listed;
       for (const auto& precision : device.precisions)
         entry["peak_tflops"][name_of(precision.first)] = known(gpu->peak_tflops(precision.first));
+      entry["peak_tflops"]["fp8"] = known(gpu->fp8_tflops);
+      entry["power_w"] = known(gpu->power_w);
+      entry["l2_mb"] = known(gpu->l2_mb);
       entry["bandwidth_gb_s"] = known(gpu->bandwidth_gb_s);
       entry["needs"] = {{"toolkit", needs.toolkit}, {"cudnn", needs.cudnn}, {"driver", needs.driver}};
       entry["figures_from"] = gpu->source;

@@ -26,8 +26,9 @@ def plan(ampbench, *arguments):
         ("GTX1660", "native", "absent", True),
         ("T4", "tensor_core", "absent", True),
         ("rtx-3090", "tensor_core", "tensor_core", True),
-        ("GTX 1650", "native", "absent", False),
-        ("RTX 2080", "tensor_core", "absent", False),
+        ("GTX 1650", "native", "absent", True),
+        ("GTX 1650 SUPER", "native", "absent", False),
+        ("Quadro RTX 6000", "tensor_core", "absent", False),
         ("sm_86", "tensor_core", "tensor_core", False),
     ],
 )
@@ -44,8 +45,82 @@ def test_names_find_the_right_card(ampbench):
     assert "did you mean 'h100'?" in ampbench("devices", "H10O", code=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    [
+        ("NVIDIA H100 80GB HBM3", "H100 SXM5"),
+        ("NVIDIA H100 NVL", "H100 NVL"),
+        ("Tesla V100-SXM2-16GB", "Tesla V100 SXM2"),
+        ("Tesla V100-PCIE-32GB", "Tesla V100 PCIe 32GB"),
+        ("V100 32 GB", "Tesla V100 SXM2 32GB"),
+        ("Tesla P100-PCIE-16GB", "Tesla P100 PCIe"),
+        ("NVIDIA A100-SXM4-40GB", "A100 SXM4 40GB"),
+        ("NVIDIA A100 80GB PCIe", "A100 PCIe 80GB"),
+        ("NVIDIA A10G", "A10G"),
+        ("NVIDIA L40", "L40"),
+        ("A6000", "RTX A6000"),
+        ("NVIDIA RTX 6000 Ada Generation", "RTX 6000 Ada"),
+        ("NVIDIA GH200 480GB", "GH200"),
+        ("NVIDIA GH200 144G HBM3e", "GH200 144GB"),
+        ("NVIDIA B300 SXM6 AC", "B300 (HGX)"),
+        ("NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", "RTX PRO 6000 Blackwell Max-Q"),
+        ("RTXPRO6000", "RTX PRO 6000 Blackwell"),
+        ("rtx4070tisuper", "GeForce RTX 4070 Ti SUPER"),
+        # Another chip, and a slice of one, must not borrow the figures of their namesakes.
+        ("NVIDIA GeForce RTX 4090 Laptop GPU", None),
+        ("NVIDIA A100-SXM4-40GB MIG 1g.5gb", None),
+    ],
+)
+def test_drivers_names_find_their_entries(ampbench, name, entry):
+    (device,) = devices(ampbench, name)
+    assert (device["name"], device["listed"]) == (entry or name, entry is not None)
+
+
+def test_every_entry_is_found_by_its_own_name(ampbench):
+    listed = devices(ampbench, "all")
+    assert devices(ampbench, *(device["name"] for device in listed)) == listed
+    assert all(device["power_w"] and device["l2_mb"] for device in listed)
+
+
+CARD = """name = "H20"
+compute_capability = 9.0
+sm_count = 78
+memory_gb = 96
+bandwidth_gb_s = 4000
+fp32_tflops = 44
+fp16_tflops = 148
+"""
+
+
+def test_a_file_describes_a_card(ampbench, tmp_path):
+    (tmp_path / "h20.toml").write_text(CARD)
+    (tmp_path / "windows.toml").write_text(CARD, encoding="utf-8-sig", newline="\r\n")
+    (tmp_path / "slow.toml").write_text('like = "T4"\npower_w = 50')
+    card, same, slow = devices(ampbench, "h20.toml", "windows.toml", "slow.toml")
+    assert card | {"figures_from": "windows.toml"} == same
+    assert card["peak_tflops"] == {"fp32": 44, "tf32": 74, "fp16": 148, "bf16": 148, "fp8": 296}
+    assert (slow["name"], slow["power_w"], slow["bandwidth_gb_s"]) == ("slow", 50, 320)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (CARD.replace("sm_count = 78", ""), "sm_count is missing"),
+        (CARD.replace("fp16_tflops = 148", ""), "fp16_tflops is missing"),
+        (CARD.replace("memory_gb", "memory_gib"), "did you mean 'memory_gb'"),
+        (CARD.replace("4000", "4.0"), "bandwidth_gb_s must be a number from"),
+        (CARD.replace("44", "nan"), "fp32_tflops must be a number from"),
+        ('like = "card.toml"', "like must name a card of the catalogue"),
+        ("name = ", "card.toml:1"),
+    ],
+)
+def test_a_bad_card_file_says_what_is_wrong(ampbench, tmp_path, text, words):
+    (tmp_path / "card.toml").write_text(text)
+    assert words in " ".join(ampbench("devices", "card.toml", code=2).stderr.split())
+
+
 def test_the_table_says_what_capability_alone_would_hide(ampbench):
-    text = ampbench("devices", "1660", "3090", "K80", "A40").stdout
+    text = ampbench("devices", "1660", "3090", "K80", "A16").stdout
     assert max(map(len, text.splitlines())) <= 100
     for words in ("no tensor cores", "TF32 adds no peak", "11.4 to 11.8", "what its architecture implies"):
         assert words in " ".join(text.split())
