@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(ampbench_kernels OBJECT ${sources})
 set_target_properties(ampbench_kernels PROPERTIES CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON)
-target_compile_options(ampbench_kernels PRIVATE -Wno-deprecated-gpu-targets
+target_compile_options(ampbench_kernels PRIVATE -Wno-deprecated-gpu-targets -Xcompiler=-Werror=switch
                        $<$<BOOL:${AMPBENCH_WERROR}>:--Werror=all-warnings>)
 
 # Not where Maxwell and Pascal may be among the targets: there ptxas spills 16 bytes in one optimizer kernel.

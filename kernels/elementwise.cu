@@ -64,8 +64,18 @@ __global__ void __launch_bounds__(kThreads) uniform(UniformArgs args) {
 }
 
 Kernel<MapArgs> cast_kernel(DType from, DType to) {
-  if (from == DType::f32) return to == DType::f16 ? cast<float, __half> : cast<float, __nv_bfloat16>;
-  return from == DType::f16 ? cast<__half, float> : cast<__nv_bfloat16, float>;
+  const bool narrows = from == DType::f32;
+  switch (narrows ? to : from) {
+    case DType::f16:
+      return narrows ? cast<float, __half> : cast<__half, float>;
+    case DType::bf16:
+      return narrows ? cast<float, __nv_bfloat16> : cast<__nv_bfloat16, float>;
+    case DType::f32:
+    case DType::i32:
+    case DType::u8:
+      break;
+  }
+  return nullptr;
 }
 
 Kernel<MapArgs> add_kernel(DType a, DType b) {

@@ -14,6 +14,6 @@ constexpr unsigned kWarp = 32;
 constexpr unsigned kRowsInBlock = kThreads / kWarp;  // Where each row has a warp.
 
 // Elements in one 16-byte access.
-constexpr unsigned vector_width(DType type) { return type == DType::f16 || type == DType::bf16 ? 8 : 4; }
+constexpr unsigned vector_width(DType type) { return 16 / traits_of(type).bytes; }
 
 }  // namespace ampbench::kernels

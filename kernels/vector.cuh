@@ -109,12 +109,22 @@ struct Tag {
   using Type = T;
 };
 
-// Calls pick(Tag<T>) for the C++ type of a floating-point DType.
+// Calls pick(Tag<T>) for the C++ type of a floating-point DType. An integer gets a null kernel, which no
+// launch accepts.
 template <class Pick>
-auto with_type(DType type, const Pick& pick) {
-  if (type == DType::f16) return pick(Tag<__half>{});
-  if (type == DType::bf16) return pick(Tag<__nv_bfloat16>{});
-  return pick(Tag<float>{});
+auto with_type(DType type, const Pick& pick) -> decltype(pick(Tag<float>{})) {
+  switch (type) {
+    case DType::f32:
+      return pick(Tag<float>{});
+    case DType::f16:
+      return pick(Tag<__half>{});
+    case DType::bf16:
+      return pick(Tag<__nv_bfloat16>{});
+    case DType::i32:
+    case DType::u8:
+      break;
+  }
+  return nullptr;
 }
 
 }  // namespace ampbench::kernels

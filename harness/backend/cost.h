@@ -1,11 +1,11 @@
+// The work in an operation, for rates and rooflines.
 #pragma once
 
 #include "harness/backend/op.h"
 
 namespace ampbench {
 
-// FLOPs are those of matrix products and direct convolutions, at two for a multiply-add. Bytes count each
-// operand once, which is the least that any implementation moves.
+// Bytes count each operand once, which is the least that any implementation moves.
 struct Cost {
   double flops = 0, bytes = 0;
 };

@@ -1,4 +1,7 @@
+// Turns a run-time value into a template argument: each function calls visit(Constant<value>).
 #pragma once
+
+#include "harness/core/portable.h"
 
 namespace ampbench {
 
@@ -7,25 +10,47 @@ struct Constant {
   static constexpr auto kValue = value;
 };
 
-// Turns a run-time value into a template argument: calls visit(Constant<v>) for the listed v that equals
-// `value`, or for the last.
-template <auto first, auto... rest, class Visit>
-auto dispatch(decltype(first) value, const Visit& visit) {
-  if constexpr (sizeof...(rest) > 0) {
-    if (value != first) return dispatch<rest...>(value, visit);
+template <class Visit>
+auto dispatch_flag(bool flag, const Visit& visit) {
+  return flag ? visit(Constant<true>{}) : visit(Constant<false>{});
+}
+
+template <class Visit>
+auto dispatch_activation(ActivationKind kind, const Visit& visit) {
+  switch (kind) {
+    case ActivationKind::relu:
+      return visit(Constant<ActivationKind::relu>{});
+    case ActivationKind::relu6:
+      return visit(Constant<ActivationKind::relu6>{});
+    case ActivationKind::gelu:
+      return visit(Constant<ActivationKind::gelu>{});
+    case ActivationKind::gelu_tanh:
+      break;
   }
-  return visit(Constant<first>{});
+  return visit(Constant<ActivationKind::gelu_tanh>{});
 }
 
-template <class Kind, class Visit>
-auto dispatch_activation(Kind kind, const Visit& visit) {
-  return dispatch<Kind::relu, Kind::relu6, Kind::gelu, Kind::gelu_tanh>(kind, visit);
-}
-
-template <class Kind, class Visit>
-auto dispatch_pass(Kind kind, const Visit& visit) {
-  return dispatch<Kind::scale, Kind::shift, Kind::add_scaled, Kind::lerp, Kind::add_square, Kind::square_root,
-                  Kind::add_quotient, Kind::sum_scaled>(kind, visit);
+template <class Visit>
+auto dispatch_pass(PassKind kind, const Visit& visit) {
+  switch (kind) {
+    case PassKind::scale:
+      return visit(Constant<PassKind::scale>{});
+    case PassKind::shift:
+      return visit(Constant<PassKind::shift>{});
+    case PassKind::add_scaled:
+      return visit(Constant<PassKind::add_scaled>{});
+    case PassKind::lerp:
+      return visit(Constant<PassKind::lerp>{});
+    case PassKind::add_square:
+      return visit(Constant<PassKind::add_square>{});
+    case PassKind::square_root:
+      return visit(Constant<PassKind::square_root>{});
+    case PassKind::add_quotient:
+      return visit(Constant<PassKind::add_quotient>{});
+    case PassKind::sum_scaled:
+      break;
+  }
+  return visit(Constant<PassKind::sum_scaled>{});
 }
 
 }  // namespace ampbench

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "harness/core/error.h"
+
 namespace ampbench {
 namespace {
 
@@ -19,6 +21,15 @@ void write_as(std::byte* address, T value) {
 }
 
 }  // namespace
+
+Spellings spellings(DType /*tag*/) {
+  Spellings all{"type"};
+  for (int i = 0; const char* name = traits_of(static_cast<DType>(i)).name; ++i)
+    all.values.emplace_back(name);
+  return all;
+}
+
+void refuse_type(DType type, const char* who) { throw Unsupported("{} cannot take {}", who, name_of(type)); }
 
 std::uint16_t to_half_bits(float value) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
@@ -46,15 +57,18 @@ float from_half_bits(std::uint16_t bits) {
 }
 
 float rounded_to(DType type, float value) {
-  if (type == DType::f16) return from_half_bits(to_half_bits(value));
-  if (type == DType::bf16) return from_bfloat_bits(to_bfloat_bits(value));
-  return type == DType::f32 ? value : std::floor(value);
-}
-
-double unit_roundoff(DType type) {
-  if (type == DType::f16) return 0x1p-11;
-  if (type == DType::bf16) return 0x1p-8;
-  return type == DType::f32 ? 0x1p-24 : 0;
+  switch (type) {
+    case DType::f32:
+      break;
+    case DType::f16:
+      return from_half_bits(to_half_bits(value));
+    case DType::bf16:
+      return from_bfloat_bits(to_bfloat_bits(value));
+    case DType::i32:
+    case DType::u8:
+      return std::floor(value);
+  }
+  return value;
 }
 
 double load_element(DType type, const std::byte* address) {
@@ -67,9 +81,10 @@ double load_element(DType type, const std::byte* address) {
       return from_bfloat_bits(read_as<std::uint16_t>(address));
     case DType::i32:
       return read_as<std::int32_t>(address);
-    default:
+    case DType::u8:
       return read_as<std::uint8_t>(address);
   }
+  refuse_type(type, "the host");
 }
 
 void store_element(DType type, std::byte* address, double value) {
@@ -82,7 +97,7 @@ void store_element(DType type, std::byte* address, double value) {
       return write_as(address, to_bfloat_bits(static_cast<float>(value)));
     case DType::i32:
       return write_as(address, static_cast<std::int32_t>(std::floor(value)));
-    default:
+    case DType::u8:
       return write_as(address, static_cast<std::uint8_t>(value));
   }
 }

@@ -1,3 +1,4 @@
+// Element types on the host: their names and sizes, and conversions to and from them.
 #pragma once
 
 #include <bit>
@@ -9,12 +10,13 @@
 
 namespace ampbench {
 
-inline Spellings spellings(DType /*tag*/) { return {"type", {"fp32", "fp16", "bf16", "int32", "bytes"}}; }
+Spellings spellings(DType tag);
 
-constexpr std::size_t size_of(DType type) {
-  if (type == DType::u8) return 1;
-  return type == DType::f16 || type == DType::bf16 ? 2 : 4;
-}
+constexpr std::size_t size_of(DType type) { return traits_of(type).bytes; }
+constexpr double unit_roundoff(DType type) { return traits_of(type).unit_roundoff; }
+
+// Ends a switch whose other cases have returned. Throws Unsupported.
+[[noreturn]] void refuse_type(DType type, const char* who);
 
 // Each conversion rounds to nearest, ties to even, and keeps NaN.
 std::uint16_t to_half_bits(float value);
@@ -30,9 +32,6 @@ inline float from_bfloat_bits(std::uint16_t bits) { return std::bit_cast<float>(
 
 // The value that `type` would hold; integers round down.
 float rounded_to(DType type, float value);
-
-// The largest relative error of rounding to `type`.
-double unit_roundoff(DType type);
 
 double load_element(DType type, const std::byte* address);
 void store_element(DType type, std::byte* address, double value);

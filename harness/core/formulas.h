@@ -32,6 +32,7 @@ AMPBENCH_PORTABLE float activate(float x) {
   } else if constexpr (kind == ActivationKind::gelu) {
     return 0.5F * x * (1 + Functions::erf(x * 0.70710678F));
   } else {
+    static_assert(kind == ActivationKind::gelu_tanh);
     return 0.5F * x * (1 + Functions::tanh(0.79788456F * (x + 0.044715F * x * x * x)));
   }
 }
@@ -47,6 +48,7 @@ AMPBENCH_PORTABLE float activation_gradient(float x, float dy) {
     const float density = 0.39894228F * Functions::exp(-0.5F * x * x);
     return dy * (0.5F * (1 + Functions::erf(x * 0.70710678F)) + x * density);
   } else {
+    static_assert(kind == ActivationKind::gelu_tanh);
     const float t = Functions::tanh(0.79788456F * (x + 0.044715F * x * x * x));
     return dy * 0.5F * (1 + t + x * (1 - t * t) * 0.79788456F * (1 + 0.134145F * x * x));
   }
@@ -78,9 +80,10 @@ AMPBENCH_PORTABLE float apply_pass(float x, float y, float z, float s) {
       return sqrtf(y);
     case PassKind::sum_scaled:
       return y + s * z;
-    default:
-      return x + s * (y / z);
+    case PassKind::add_quotient:
+      break;
   }
+  return x + s * (y / z);
 }
 
 template <bool with_momentum>

@@ -10,6 +10,31 @@
 namespace ampbench {
 
 enum class DType { f32, f16, bf16, i32, u8 };
+
+struct TypeTraits {
+  const char* name;  // Null past the last type.
+  unsigned bytes;
+  double unit_roundoff;  // The largest relative error of rounding to it; 0 for an integer.
+};
+
+// The one table of types. Like every switch on DType, it has no default, so a new type does not compile until
+// each of them knows it.
+AMPBENCH_PORTABLE constexpr TypeTraits traits_of(DType type) {
+  switch (type) {
+    case DType::f32:
+      return {"fp32", 4, 0x1p-24};
+    case DType::f16:
+      return {"fp16", 2, 0x1p-11};
+    case DType::bf16:
+      return {"bf16", 2, 0x1p-8};
+    case DType::i32:
+      return {"int32", 4, 0};
+    case DType::u8:
+      return {"bytes", 1, 0};
+  }
+  return {};
+}
+
 enum class ActivationKind { relu, relu6, gelu, gelu_tanh };
 
 // The passes that PyTorch's unfused optimizers are made of, on lists x, y, z and a scalar s.

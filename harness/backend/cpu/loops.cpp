@@ -34,14 +34,21 @@ void narrow_half(const float* in, std::uint16_t* out, Index count) {
 }  // namespace
 
 const float* Span::read(Index first, Index count, float* scratch) const {
-  if (type == DType::f32) return reinterpret_cast<const float*>(data) + first;
-  const std::uint16_t* in = reinterpret_cast<const std::uint16_t*>(data) + first;
-  if (type == DType::f16) {
-    widen_half(in, scratch, count);
-  } else {
-    for (Index i = 0; i < count; ++i) scratch[i] = from_bfloat_bits(in[i]);
+  const auto* in = reinterpret_cast<const std::uint16_t*>(data);
+  switch (type) {
+    case DType::f32:
+      return reinterpret_cast<const float*>(data) + first;
+    case DType::f16:
+      widen_half(in + first, scratch, count);
+      return scratch;
+    case DType::bf16:
+      for (Index i = 0; i < count; ++i) scratch[i] = from_bfloat_bits(in[first + i]);
+      return scratch;
+    case DType::i32:
+    case DType::u8:
+      break;
   }
-  return scratch;
+  refuse_type(type, "the CPU's loops");
 }
 
 float* Span::target(Index first, float* scratch) const {
@@ -50,13 +57,23 @@ float* Span::target(Index first, float* scratch) const {
 
 void Span::commit(Index first, Index count, const float* values) const {
   std::byte* start = data + static_cast<std::size_t>(first) * size_of(type);
-  if (type == DType::f16) {
-    narrow_half(values, reinterpret_cast<std::uint16_t*>(start), count);
-  } else if (type == DType::bf16) {
-    for (Index i = 0; i < count; ++i) reinterpret_cast<std::uint16_t*>(start)[i] = to_bfloat_bits(values[i]);
-  } else if (start != reinterpret_cast<const std::byte*>(values)) {
-    std::memcpy(start, values, static_cast<std::size_t>(count) * sizeof(float));
+  switch (type) {
+    case DType::f32:
+      if (start != reinterpret_cast<const std::byte*>(values))
+        std::memcpy(start, values, static_cast<std::size_t>(count) * sizeof(float));
+      return;
+    case DType::f16:
+      narrow_half(values, reinterpret_cast<std::uint16_t*>(start), count);
+      return;
+    case DType::bf16:
+      for (Index i = 0; i < count; ++i)
+        reinterpret_cast<std::uint16_t*>(start)[i] = to_bfloat_bits(values[i]);
+      return;
+    case DType::i32:
+    case DType::u8:
+      break;
   }
+  refuse_type(type, "the CPU's loops");
 }
 
 void convert(Index total, Span from, Span to) {

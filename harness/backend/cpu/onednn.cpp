@@ -14,7 +14,18 @@ bool isa_includes(dnnl::cpu_isa wanted) {
 
 dnnl::memory::data_type onednn_type(DType type) {
   using Type = dnnl::memory::data_type;
-  return type == DType::f32 ? Type::f32 : (type == DType::f16 ? Type::f16 : Type::bf16);
+  switch (type) {
+    case DType::f32:
+      return Type::f32;
+    case DType::f16:
+      return Type::f16;
+    case DType::bf16:
+      return Type::bf16;
+    case DType::i32:
+    case DType::u8:
+      break;
+  }
+  refuse_type(type, "oneDNN");
 }
 
 }  // namespace
@@ -25,11 +36,20 @@ const dnnl::engine& engine() {
 }
 
 bool computes_in(DType type) {
-  if (type == DType::bf16) return isa_includes(dnnl::cpu_isa::avx512_core_bf16);
+  switch (type) {
+    case DType::f32:
+      return true;
+    case DType::bf16:
+      return isa_includes(dnnl::cpu_isa::avx512_core_bf16);
+    case DType::f16:
 #if DNNL_VERSION_MAJOR >= 3
-  if (type == DType::f16) return isa_includes(dnnl::cpu_isa::avx512_core_amx_fp16);
+      return isa_includes(dnnl::cpu_isa::avx512_core_amx_fp16);
 #endif
-  return type == DType::f32;
+    case DType::i32:
+    case DType::u8:
+      break;
+  }
+  return false;
 }
 
 std::string onednn_version() {

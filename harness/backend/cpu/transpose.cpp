@@ -34,7 +34,9 @@ void swap_axes(const Transpose& op) {
 }  // namespace
 
 Plan make_plan(const Transpose& op) {
-  return plain([op] { size_of(op.in.type) == 2 ? swap_axes<std::uint16_t>(op) : swap_axes<float>(op); });
+  if (size_of(op.in.type) == 2) return plain([op] { swap_axes<std::uint16_t>(op); });
+  if (size_of(op.in.type) == 4) return plain([op] { swap_axes<float>(op); });
+  refuse_type(op.in.type, "the CPU's transpose");
 }
 
 }  // namespace ampbench::cpu

@@ -96,7 +96,7 @@ Plan make_plan(const CountStep& op) {
 }
 
 Plan make_plan(const FusedSgd& op) {
-  return dispatch<false, true>(!op.velocities.empty(), [&]<class Momentum>(Momentum) {
+  return dispatch_flag(!op.velocities.empty(), [&]<class Momentum>(Momentum) {
     return plain([op, chunks = ChunkList({op.weights, op.gradients, op.velocities})] {
       if (is_set(op.overflowed)) return;
       chunks.each([&](Chunk chunk, Index) {

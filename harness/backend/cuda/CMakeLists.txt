@@ -17,6 +17,7 @@ set(needs libcudart.so.${runtime_version} libcublasLt.so.${CUDAToolkit_VERSION_M
 if(AMPBENCH_HAS_CUDNN)
   list(APPEND needs libcudnn.so.${CUDNN_MAJOR})
   ampbench_library(ampbench_cudnn OBJECT cudnn)
+  target_include_directories(ampbench_cudnn PRIVATE launch)
   target_link_libraries(ampbench_cudnn PUBLIC ampbench_backend CUDNN::cudnn CUDA::cudart)
   target_link_libraries(ampbench_cuda PRIVATE ampbench_cudnn ampbench_attention)
   find_path(CUDNN_FRONTEND_INCLUDE_DIR cudnn_frontend.h HINTS ${PROJECT_BINARY_DIR}/deps/include)

@@ -66,6 +66,7 @@ Plan make_plan(PlanContext& context, const Dropout& op) {
 Plan make_plan(PlanContext& context, const Transpose& op) {
   const Shape& shape = op.in.shape;
   const auto size = static_cast<unsigned>(size_of(op.in.type));
+  if (size != 2 && size != 4) refuse_type(op.in.type, "the transpose kernel");
   kernels::TransposeArgs args{op.in.data(),     op.out.data(),    narrow(shape[0]),
                               narrow(shape[1]), narrow(shape[2]), narrow(shape[3])};
   // A thin matrix, such as an image's three channels, would leave most of each tile empty.

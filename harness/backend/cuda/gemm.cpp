@@ -14,8 +14,18 @@ namespace {
 constexpr float kBetaZero = 0;
 
 cudaDataType blas_type(DType type) {
-  if (type == DType::f16) return CUDA_R_16F;
-  return type == DType::bf16 ? CUDA_R_16BF : CUDA_R_32F;
+  switch (type) {
+    case DType::f32:
+      return CUDA_R_32F;
+    case DType::f16:
+      return CUDA_R_16F;
+    case DType::bf16:
+      return CUDA_R_16BF;
+    case DType::i32:
+    case DType::u8:
+      break;
+  }
+  refuse_type(type, "cuBLAS");
 }
 
 // The compute type is FP32 in every precision, so alpha and beta are always floats. As under PyTorch's

@@ -8,6 +8,7 @@ namespace ampbench {
 struct Zero {
   static constexpr auto kName = "zero";
   Tensor out;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{}, {out}}; }
 };
 
@@ -17,6 +18,7 @@ struct Uniform {
   Tensor out;
   unsigned key;
   float low, high;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{}, {out}}; }
 };
 
@@ -24,6 +26,7 @@ struct Uniform {
 struct Cast {
   static constexpr auto kName = "cast";
   Tensor in, out;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{in}, {out}}; }
 };
 
@@ -31,6 +34,7 @@ struct Cast {
 struct Add {
   static constexpr auto kName = "add";
   Tensor a, b, out;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{a, b}, {out}}; }
 };
 
@@ -42,6 +46,7 @@ struct Activation {
   static constexpr auto kName = "activation";
   ActivationKind kind;
   Tensor x, y;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x}, {y}}; }
 };
 
@@ -49,6 +54,7 @@ struct ActivationBackward {
   static constexpr auto kName = "activation_backward";
   ActivationKind kind;
   Tensor x, dy, dx;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x, dy}, {dx}}; }
 };
 
@@ -56,6 +62,7 @@ struct ActivationBackward {
 struct AddBias {
   static constexpr auto kName = "add_bias";
   Tensor bias, x, y;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x, bias}, {y}}; }
 };
 
@@ -64,6 +71,7 @@ struct AddBias {
 struct Transpose {
   static constexpr auto kName = "transpose";
   Tensor in, out;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{in}, {out}}; }
 };
 
@@ -75,6 +83,7 @@ struct Dropout {
   unsigned key;
   float probability;
   HostScalar active;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x, step}, {y}}; }
 };
 
@@ -82,6 +91,7 @@ struct Dropout {
 struct ChannelSum {
   static constexpr auto kName = "channel_sum";
   Tensor x, sums;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x}, {sums}}; }
 };
 

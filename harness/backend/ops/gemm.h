@@ -18,6 +18,7 @@ struct Gemm {
   [[nodiscard]] Index m() const { return c.shape[c.shape.size() - 2]; }
   [[nodiscard]] Index n() const { return c.shape.back(); }
   [[nodiscard]] Index k() const { return a.shape[a.shape.size() - (transpose_a ? 2 : 1)]; }
+  [[nodiscard]] double flops() const { return product_flops(c.elements(), k()); }
   [[nodiscard]] Operands operands() const { return {{a, b, bias}, {c}}; }
 };
 

@@ -10,6 +10,7 @@ namespace ampbench {
 struct SquaredError {
   static constexpr auto kName = "squared_error";
   Tensor x, target, terms;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x, target}, {terms}}; }
 };
 
@@ -17,6 +18,7 @@ struct SquaredErrorBackward {
   static constexpr auto kName = "squared_error_backward";
   Tensor x, target, scale, dx;
   float weight;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x, target, scale}, {dx}}; }
 };
 
@@ -25,6 +27,7 @@ struct SquaredErrorBackward {
 struct CrossEntropy {
   static constexpr auto kName = "cross_entropy";
   Tensor logits, labels, log_sums, terms;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{logits, labels}, {log_sums, terms}}; }
 };
 
@@ -33,6 +36,7 @@ struct CrossEntropyBackward {
   CrossEntropy forward;
   Tensor scale, dlogits;
   float weight;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     return {{forward.logits, forward.labels, forward.log_sums, scale}, {dlogits}};
   }
@@ -43,6 +47,7 @@ struct CrossEntropyBackward {
 struct Ctc {
   static constexpr auto kName = "ctc";
   Tensor logits, labels, terms, gradients;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{logits, labels}, {terms, gradients}}; }
 };
 
@@ -50,6 +55,7 @@ struct ScaleGradient {
   static constexpr auto kName = "scale_gradient";
   Tensor in, scale, out;
   float weight;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{in, scale}, {out}}; }
 };
 
@@ -58,6 +64,7 @@ struct WeightedSum {
   static constexpr auto kName = "weighted_sum";
   Tensor terms, total;
   float weight;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{terms}, {total}}; }
 };
 

@@ -10,6 +10,7 @@ struct BatchNorm {
   Tensor x, weight, bias, running_mean, running_variance, y;
   Tensor reserve;  // Absent in inference, which uses the running statistics and leaves them alone.
   double eps, momentum;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     return {{x, weight, bias, running_mean, running_variance},
             reserve ? Tensors{y, running_mean, running_variance, reserve} : Tensors{y}};
@@ -20,6 +21,7 @@ struct BatchNormBackward {
   static constexpr auto kName = "batch_norm_backward";
   BatchNorm forward;
   Tensor dy, dx, dweight, dbias;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     return {{dy, forward.x, forward.weight, forward.reserve}, {dx, dweight, dbias}};
   }
@@ -30,6 +32,7 @@ struct LayerNorm {
   static constexpr auto kName = "layer_norm";
   Tensor x, weight, bias, y, statistics;
   float eps;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x, weight, bias}, {y, statistics}}; }
 };
 
@@ -37,6 +40,7 @@ struct LayerNormBackward {
   static constexpr auto kName = "layer_norm_backward";
   LayerNorm forward;
   Tensor dy, dx, dweight, dbias;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     return {{dy, forward.x, forward.weight, forward.statistics}, {dx, dweight, dbias}};
   }

@@ -1,3 +1,4 @@
+// What every operation states of itself: its operands and its FLOPs.
 #pragma once
 
 #include <memory>
@@ -13,6 +14,13 @@ using Tensors = std::vector<Tensor>;
 struct Operands {
   Tensors inputs, outputs;
 };
+
+// FLOPs are those of matmuls and direct convolutions, at two for a multiply-add. An operation that has
+// neither is bound by memory, and says so.
+constexpr double kNoMatmul = 0;
+constexpr double product_flops(Index outputs, Index terms) {
+  return 2 * static_cast<double>(outputs) * static_cast<double>(terms);
+}
 
 inline Tensors operator+(Tensors left, const Tensors& right) {
   left.insert(left.end(), right.begin(), right.end());

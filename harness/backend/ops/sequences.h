@@ -10,6 +10,7 @@ namespace ampbench {
 struct Embedding {
   static constexpr auto kName = "embedding";
   Tensor tokens, table, y;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{table, tokens}, {y}}; }
 };
 
@@ -17,6 +18,7 @@ struct Embedding {
 struct EmbeddingBackward {
   static constexpr auto kName = "embedding_backward";
   Tensor tokens, dy, dtable;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{dy, tokens, dtable}, {dtable}}; }
 };
 
@@ -45,6 +47,7 @@ struct Rnn {
     const Index biases = directions * matrices + direction * 2 * rows;
     return {direction * matrices, direction * matrices + rows * x.shape[2], biases, biases + rows};
   }
+  [[nodiscard]] double flops() const { return product_flops(y.elements(), gates() * (x.shape[2] + hidden)); }
   [[nodiscard]] Operands operands() const { return {{x, weights}, {y, reserve}}; }
 };
 
@@ -52,6 +55,7 @@ struct RnnBackward {
   static constexpr auto kName = "rnn_backward";
   Rnn forward;
   Tensor dy, dx, dweights;
+  [[nodiscard]] double flops() const { return 2 * forward.flops(); }
   [[nodiscard]] Operands operands() const {
     return {{dy, forward.x, forward.weights, forward.y, forward.reserve}, {dx, dweights}};
   }
@@ -61,12 +65,14 @@ struct RnnBackward {
 struct CausalSoftmax {
   static constexpr auto kName = "causal_softmax";
   Tensor x, y;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x}, {y}}; }
 };
 
 struct CausalSoftmaxBackward {
   static constexpr auto kName = "causal_softmax_backward";
   Tensor y, dy, dx;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{y, dy}, {dx}}; }
 };
 
@@ -77,6 +83,8 @@ struct FusedAttention {
   Tensor qkv, y;
   Tensor reserve;  // Absent in inference.
   [[nodiscard]] Index head_size() const { return y.shape[2] / heads; }
+  // Without the saving from the causal mask, so that it compares with the unfused form.
+  [[nodiscard]] double flops() const { return product_flops(y.elements(), 2 * y.shape[1]); }
   [[nodiscard]] Operands operands() const { return {{qkv}, {y, reserve}}; }
 };
 
@@ -84,6 +92,7 @@ struct FusedAttentionBackward {
   static constexpr auto kName = "fused_attention_backward";
   FusedAttention forward;
   Tensor dy, dqkv;
+  [[nodiscard]] double flops() const { return 2 * forward.flops(); }
   [[nodiscard]] Operands operands() const { return {{dy, forward.qkv, forward.y, forward.reserve}, {dqkv}}; }
 };
 

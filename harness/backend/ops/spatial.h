@@ -34,6 +34,7 @@ struct Convolution {
   Index groups = 1;
   Math math = Math::strict;
 
+  [[nodiscard]] double flops() const { return product_flops(y.elements(), w.elements() / w.shape[0]); }
   [[nodiscard]] Operands operands() const {
     if (direction == Direction::forward) return {{x, w}, {y}};
     return direction == Direction::backward_data ? Operands{{y, w}, {x}} : Operands{{x, y}, {w}};
@@ -47,6 +48,7 @@ struct Pooling {
   Window window;
   Tensor x, y;
   Tensor reserve;  // Absent in inference.
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x}, {y, reserve}}; }
 };
 
@@ -54,6 +56,7 @@ struct PoolingBackward {
   static constexpr auto kName = "pooling_backward";
   Pooling forward;
   Tensor dy, dx;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{dy, forward.x, forward.y, forward.reserve}, {dx}}; }
 };
 

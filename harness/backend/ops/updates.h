@@ -11,6 +11,7 @@ struct Unscale {
   static constexpr auto kName = "unscale";
   Tensors gradients;
   Tensor scale, overflowed;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     return {gradients + Tensors{scale, overflowed}, (scale ? gradients : Tensors{}) + Tensors{overflowed}};
   }
@@ -21,6 +22,7 @@ struct UpdateScale {
   static constexpr auto kName = "update_scale";
   ScalerSettings settings;
   Tensor scale, clean_steps, overflowed, skipped_steps;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     const Tensors all{scale, clean_steps, overflowed, skipped_steps};
     return {all, all};
@@ -33,6 +35,7 @@ struct ClipNorm {
   Tensors gradients;
   float limit;
   Tensor norm;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {gradients, gradients + Tensors{norm}}; }
 };
 
@@ -47,6 +50,7 @@ struct Pass {
   PassKind kind;
   HostScalar scalar;
   Tensors x, y, z;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {(reads_first_list(kind) ? x : Tensors{}) + y + z, x}; }
 };
 
@@ -54,6 +58,7 @@ struct Pass {
 struct CountStep {
   static constexpr auto kName = "count_step";
   Tensor counter, overflowed;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{counter, overflowed}, {counter}}; }
 };
 
@@ -64,6 +69,7 @@ struct FusedSgd {
   SgdSettings settings;
   Tensors weights, gradients, velocities;  // No velocities without momentum.
   Tensor scale, overflowed;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     return {weights + gradients + velocities + Tensors{scale, overflowed},
             weights + velocities + (scale ? gradients : Tensors{})};
@@ -75,6 +81,7 @@ struct FusedAdam {
   AdamSettings settings;
   Tensors weights, gradients, means, squares;
   Tensor step, scale, overflowed;
+  static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const {
     return {weights + gradients + means + squares + Tensors{step, scale, overflowed},
             weights + means + squares + (scale ? gradients : Tensors{})};

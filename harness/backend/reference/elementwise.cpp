@@ -15,9 +15,10 @@ double activated(ActivationKind kind, double x) {
       return std::clamp(x, 0.0, 6.0);
     case ActivationKind::gelu:
       return x / 2 * std::erfc(-x / std::numbers::sqrt2);
-    default:
-      return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+    case ActivationKind::gelu_tanh:
+      break;
   }
+  return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
 }
 
 double slope(ActivationKind kind, double x) {

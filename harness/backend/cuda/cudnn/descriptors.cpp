@@ -22,8 +22,18 @@ std::string status_text(cudnnStatus_t status) {
 }  // namespace
 
 cudnnDataType_t cudnn_type(DType type) {
-  if (type == DType::f16) return CUDNN_DATA_HALF;
-  return type == DType::bf16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT;
+  switch (type) {
+    case DType::f32:
+      return CUDNN_DATA_FLOAT;
+    case DType::f16:
+      return CUDNN_DATA_HALF;
+    case DType::bf16:
+      return CUDNN_DATA_BFLOAT16;
+    case DType::i32:
+    case DType::u8:
+      break;
+  }
+  refuse_type(type, "cuDNN");
 }
 
 Owned<cudnnTensorDescriptor_t> tensor_descriptor(DType type, const Shape& shape, const Shape& strides) {

@@ -2,6 +2,7 @@
 
 #include "harness/backend/cuda/cudnn/cudnn_plans.h"
 #include "harness/backend/cuda/cudnn_library.h"
+#include "harness/backend/cuda/plans.h"
 #include "harness/core/error.h"
 
 namespace ampbench::cuda {
@@ -14,8 +15,14 @@ class CudnnPlanner final : public Planner {
   Plan plan(const Op& op) override {
     return std::visit(
         [&](const auto& typed) -> Plan {
-          if constexpr (requires { make_plan(context_, typed); }) return make_plan(context_, typed);
-          throw std::logic_error("no plan for " + op_name(op));
+          if constexpr (requires { make_plan(context_, typed); }) {
+            return make_plan(context_, typed);
+          } else {
+            static_assert(
+                requires(PlanContext & ours) { make_plan(ours, typed); },
+                "this operation has no CUDA plan: declare one in plans.h or cudnn_plans.h");
+            throw std::logic_error(op_name(op) + " is not cuDNN's");
+          }
         },
         op);
   }

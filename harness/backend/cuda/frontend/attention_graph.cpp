@@ -83,6 +83,20 @@ std::string short_reason(const std::string& message) {
   return message.substr(0, message.find('\n'));
 }
 
+fe::DataType_t frontend_type(DType type) {
+  switch (type) {
+    case DType::f16:
+      return fe::DataType_t::HALF;
+    case DType::bf16:
+      return fe::DataType_t::BFLOAT16;
+    case DType::f32:
+    case DType::i32:
+    case DType::u8:
+      break;
+  }
+  refuse_type(type, "fused attention");
+}
+
 }  // namespace
 
 AttentionGraph build_attention(const CudnnTarget& target, const FusedAttention& op, bool backward) {
@@ -93,7 +107,7 @@ AttentionGraph build_attention(const CudnnTarget& target, const FusedAttention& 
                       short_reason(status.get_message()));
   };
   const auto graph = std::make_shared<fe::graph::Graph>();
-  graph->set_io_data_type(op.qkv.type == DType::f16 ? fe::DataType_t::HALF : fe::DataType_t::BFLOAT16)
+  graph->set_io_data_type(frontend_type(op.qkv.type))
       .set_intermediate_data_type(fe::DataType_t::FLOAT)
       .set_compute_data_type(fe::DataType_t::FLOAT)
       .set_sm_version(target.capability);
