@@ -42,7 +42,8 @@ std::string short_count(double count) {
 }
 
 std::string choice_text(const AlgorithmChoice& choice) {
-  return fmt::format("{}{}, {}", choice.algorithm, choice.tensor_cores ? ", tensor cores" : "",
+  return fmt::format("{}{}{}, {}", choice.algorithm, choice.tensor_cores ? ", tensor cores" : "",
+                     choice.compiled ? ", compiled" : "",
                      human_bytes(static_cast<double>(choice.workspace_bytes)));
 }
 
@@ -50,12 +51,14 @@ std::string choice_text(const AlgorithmChoice& choice) {
 
 Table search_table(const WorkloadGroup& group) {
   Table table{"Algorithm search",
-              {"case", "build ms", "trials ms", "gain ms a step", "steps to pay back", "ms for each size"}};
+              {"case", "build ms", "trials ms", "compiling ms", "gain ms a step", "steps to pay back",
+               "ms for each size"}};
   for (const auto& [label, result] : group.cases) {
     if (!result->search || !result->timing || result->search->ms_by_input_size.empty()) continue;
     const SearchResult& search = *result->search;
     const auto [least, most] = std::ranges::minmax(search.ms_by_input_size);
     table.rows.push_back({label, milliseconds_text(search.build_ms), milliseconds_text(search.trial_ms),
+                          search.compile_ms > 0 ? milliseconds_text(search.compile_ms) : "",
                           milliseconds_text(search.gain_ms), payback_text(search),
                           search.ms_by_input_size.size() > 1
                               ? milliseconds_text(least) + " to " + milliseconds_text(most)

@@ -15,6 +15,11 @@ Buffer allocate_pageable(std::size_t bytes) {
   return {owner, owner->data()};
 }
 
+void Backend::require_room(const EngineRules& rules, std::size_t bytes) {
+  if (rules.crowded && free_bytes() < bytes + headroom_bytes())
+    throw OutOfMemory("other cases hold the memory that it needs");
+}
+
 void Planner::size_reserve(const Op& op) {
   for (const Tensor& output : operands_of(op).outputs) {
     if (output.type == DType::u8) output.storage->bytes = reserve_bytes(op);

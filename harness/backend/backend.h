@@ -33,6 +33,22 @@ struct Plan {
   bool widened = false;       // It copies 16-bit tensors to FP32 to work on them.
   bool winograd = false;      // Its transforms magnify rounding, so the checks allow it more.
   std::string graph_refusal;  // Why a graph cannot hold it, if it cannot.
+  bool compiled = false;      // Its kernel was compiled at run time.
+  bool stands_in = false;     // The heuristic prefers a compiled engine, which the rules passed over.
+};
+
+// What decides which of a library's engines a case may use. Other cases on the device never do: where they
+// are in the way of its engine, the case runs out of memory, and waits for its turn.
+struct EngineRules {
+  bool may_compile = true;    // False: an engine that compiles at run time is only a last resort.
+  bool crowded = false;       // Other cases hold memory on the device.
+  std::size_t own_bytes = 0;  // The case's tensors, beside which a workspace has to fit.
+};
+
+// Time that a library took to compile kernels at run time.
+struct Compilation {
+  double ms = 0;         // For all of a planner's plans, though an earlier planner may have compiled them.
+  double waited_ms = 0;  // The part that this planner's caller waited for.
 };
 
 // Makes the plans of one case and holds its plan cache. It must outlive its plans.
@@ -49,6 +65,9 @@ class Planner {
   void size_reserve(const Op& op);
   // Device memory that the plans keep for themselves.
   [[nodiscard]] virtual std::size_t held_bytes() const { return 0; }
+  [[nodiscard]] virtual Compilation compilation() const { return {}; }
+
+  EngineRules rules;  // Set them before the first plan.
 };
 
 // Timestamps that the device takes as the queue reaches them.
@@ -79,6 +98,10 @@ class Backend : public Timebase {
   [[nodiscard]] virtual bool has_own_queue() const { return true; }
 
   virtual std::size_t free_bytes() = 0;
+  // What has to stay free, since libraries allocate as they load their kernels.
+  [[nodiscard]] virtual std::size_t headroom_bytes() const { return 0; }
+  // Throws OutOfMemory if other cases leave no room for this much beside the headroom.
+  void require_room(const EngineRules& rules, std::size_t bytes);
   virtual Buffer allocate(std::size_t bytes) = 0;  // Throws OutOfMemory.
   virtual Buffer allocate_pinned(std::size_t bytes) = 0;
   // Queued. A pinned source must stay as it is until the copy has run.
@@ -93,6 +116,10 @@ class Backend : public Timebase {
   // Runs `work` while the queue is stopped, so that all of it is queued before any starts. `work` must not
   // wait for the device, or queue more than a few dozen launches; if it does, this throws Unsupported.
   virtual void with_queue_held(const std::function<void()>& work) { work(); }
+
+  // The disk cache of kernels compiled at run time, as it was on opening the device: "off", "empty" or
+  // "filled". Blank where nothing compiles.
+  [[nodiscard]] virtual std::string compile_cache() const { return {}; }
 
   virtual std::optional<ClockSample> sample_clocks() { return std::nullopt; }
   virtual void set_profiling(bool /*on*/) {}

@@ -53,7 +53,8 @@ float from_half_bits(std::uint16_t bits) {
   const float magnitude =
       exponent == 0 ? static_cast<float>(fraction) * 0x1p-24F
                     : std::bit_cast<float>((exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13);
-  return (bits & 0x8000U) != 0 ? -magnitude : magnitude;
+  // With no branch, which random signs would mispredict half of the time.
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(magnitude) | (bits & 0x8000U) << 16);
 }
 
 float rounded_to(DType type, float value) {

@@ -16,10 +16,14 @@ constexpr std::size_t kMostCandidates = 10;  // PyTorch's benchmark_limit.
 
 std::optional<double> AlgorithmSearch::trial(const Plan& plan, int runs) {
   std::vector<double> times;
+  const bool outgrown = plan.workspace_bytes > workspace_bytes_;
+  if (outgrown) {
+    workspace_.reset();
+    workspace_bytes_ = 0;
+    backend_.require_room(planner_.rules, plan.workspace_bytes);
+  }
   try {
-    if (plan.workspace_bytes > workspace_bytes_) {
-      workspace_.reset();
-      workspace_bytes_ = 0;
+    if (outgrown) {
       workspace_ = backend_.allocate(plan.workspace_bytes);
       workspace_bytes_ = plan.workspace_bytes;
     }
@@ -42,9 +46,11 @@ std::optional<double> AlgorithmSearch::trial(const Plan& plan, int runs) {
 
 AlgorithmSearch::Outcome AlgorithmSearch::search(const Op& op, SearchCost& cost) {
   fill_inputs(backend_, op);  // Zeros run faster than real data.
+  const Compilation before = planner_.compilation();
   const Stopwatch building;
   const std::vector<Plan> candidates = planner_.candidates(op, kMostCandidates);
-  cost.build_ms += building.milliseconds();
+  cost.build_ms += building.milliseconds() - (planner_.compilation().waited_ms - before.waited_ms);
+  cost.compile_ms += planner_.compilation().ms - before.ms;
 
   const Stopwatch trying;
   std::vector<double> times;

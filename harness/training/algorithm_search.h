@@ -9,7 +9,7 @@
 namespace ampbench {
 
 struct SearchCost {
-  double build_ms = 0, trial_ms = 0;
+  double build_ms = 0, trial_ms = 0, compile_ms = 0;  // No one of them holds another.
 };
 
 class AlgorithmSearch {
@@ -40,7 +40,7 @@ class AlgorithmSearch {
 };
 
 inline AlgorithmChoice choice_of(const Plan& plan, std::optional<double> ms = {}) {
-  return {plan.algorithm, ms, plan.workspace_bytes, plan.tensor_cores};
+  return {plan.algorithm, ms, plan.workspace_bytes, plan.tensor_cores, plan.compiled, plan.stands_in};
 }
 
 }  // namespace ampbench

@@ -8,7 +8,7 @@
 
 namespace ampbench {
 
-Executable::Executable(Backend& backend, const Model& model, const Tensors& kept)
+Executable::Executable(Backend& backend, const Model& model, const Tensors& kept, const EngineRules& rules)
     : backend_(backend), model_(model), planner_(backend.make_planner()) {
   for (const Op* op : model.ops()) planner_->size_reserve(*op);
   memory_ = plan_memory(model, kept);
@@ -17,6 +17,9 @@ Executable::Executable(Backend& backend, const Model& model, const Tensors& kept
                       human_bytes(static_cast<double>(memory_.total_bytes)),
                       human_bytes(static_cast<double>(free)));
   }
+  backend.require_room(rules, memory_.total_bytes);
+  planner_->rules = rules;
+  planner_->rules.own_bytes = memory_.total_bytes;
   block_ = backend.allocate(memory_.total_bytes);
   memory_.bind(block_.get());
   for (const Program* program : model.programs()) {
@@ -56,6 +59,7 @@ void Executable::allocate_workspace() {
     workspace_bytes_ = std::max(workspace_bytes_, placed.plan.workspace_bytes);
   });
   workspace_.reset();
+  backend_.require_room(planner_->rules, workspace_bytes_);
   workspace_ = backend_.allocate(workspace_bytes_);
 }
 

@@ -1,3 +1,4 @@
+// A model on a device: its memory, and a plan for each operation.
 #pragma once
 
 #include <map>
@@ -9,12 +10,11 @@
 
 namespace ampbench {
 
-// A model on a device: its memory, and a plan for each operation.
 class Executable {
  public:
   // Throws OutOfMemory before allocating if the model cannot fit, and Unsupported if an operation has no
   // plan.
-  Executable(Backend& backend, const Model& model, const Tensors& kept);
+  Executable(Backend& backend, const Model& model, const Tensors& kept, const EngineRules& rules = {});
 
   void run(const Program& program, PhaseClock& clock) const;
   // For a caller that looks at tensors between operations. `index` counts across the program's segments.
@@ -28,6 +28,8 @@ class Executable {
   [[nodiscard]] const std::vector<ConvolutionRecord>& convolutions() const { return convolutions_; }
   // The type that each layer computes in, as its plans have it.
   std::map<std::string, std::string> layer_types();
+
+  [[nodiscard]] Compilation compilation() const { return planner_->compilation(); }
 
   void require_graph_support();
 

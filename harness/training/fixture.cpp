@@ -32,7 +32,7 @@ void expect_near(const std::string& what, const Values& got, const Fixture::Expe
 class Replay {
  public:
   Replay(Backend& backend, const Fixture& fixture, const Model& model)
-      : backend_(backend), trainer_(backend, model, {model.variants[0].output}) {
+      : backend_(backend), trainer_(backend, model, {model.variants[0].output}, {.may_compile = false}) {
     if (model.settings.autotune == Switch::on) trainer_.executable().search_algorithms();
     trainer_.initialise(0);
     if (model.settings.graph == Switch::on) {

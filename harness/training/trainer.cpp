@@ -6,8 +6,8 @@
 
 namespace ampbench {
 
-Trainer::Trainer(Backend& backend, Model model, const Tensors& kept)
-    : backend_(backend), model_(std::move(model)), executable_(backend, model_, kept) {}
+Trainer::Trainer(Backend& backend, Model model, const Tensors& kept, const EngineRules& rules)
+    : backend_(backend), model_(std::move(model)), executable_(backend, model_, kept, rules) {}
 
 void Trainer::initialise(unsigned seed) {
   for (const StateTensor& state : model_.state.all()) {

@@ -10,7 +10,7 @@ namespace ampbench {
 class Trainer final : public Steppable {
  public:
   // Allocates and plans. Call initialise() next, after any checks or searches that overwrite the weights.
-  Trainer(Backend& backend, Model model, const Tensors& kept = {});
+  Trainer(Backend& backend, Model model, const Tensors& kept = {}, const EngineRules& rules = {});
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
 

@@ -27,6 +27,7 @@ void fields(Codec& field, Job& job) {
   field("seed", job.seed);
   field("profile", job.profile);
   field("layers", job.layers);
+  field("may_compile", job.may_compile);
   field("record", job.record);
   field("trace_folder", job.trace_folder);
   field("against_first", job.against_first);

@@ -60,6 +60,7 @@ std::optional<std::string> check_case(Backend& backend, const OpCase& test) {
     expected[tensor].values = download(backend, tensor);
   }
   const auto planner = backend.make_planner();
+  planner->rules.may_compile = false;  // A compiled engine serves one shape, and is checked at that shape.
   for (const Op& op : test.ops) {
     const Tensors outputs = operands_of(op).outputs;
     planner->size_reserve(op);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "harness/backend/check/slice_check.h"
 #include "harness/backend/reference/reference.h"
@@ -18,7 +19,8 @@ unsigned input_key(std::size_t input) { return scramble(static_cast<unsigned>(in
 
 reference::Source filled_values(const Tensor& tensor, std::size_t input) {
   return [type = tensor.type, key = input_key(input)](Index i) {
-    return rounded_to(type, random_uniform(key, static_cast<unsigned>(i), -1, 1));
+    // Exactly random_uniform(-1, 1), without its call to fmaf.
+    return rounded_to(type, 2 * random_unit(key, static_cast<unsigned>(i)) - 1);
   };
 }
 
@@ -35,20 +37,50 @@ double sum_tolerance(const Convolution& op, Index /*terms*/, const Plan& plan) {
          (plan.winograd ? winograd_tolerance(strict_fp32) : 0);
 }
 
+// All that a product's result depends on. Layout, engine and TF32 are not among it.
+std::string sums_key(Gemm op) {
+  op.math = Math::strict;
+  return fmt::format("{} {} {}", signature(op), name_of(op.c.type), op.alpha);
+}
+
+std::string sums_key(Convolution op) {
+  op.math = Math::strict;
+  op.x.layout = Layout::contiguous;
+  return signature(op);
+}
+
+struct SampledSum {
+  Index index;
+  reference::Sum sum;
+};
+
+// Kept for the process: one element of a weight gradient sums a whole batch, and every case has the same
+// ones.
 template <reference::Product T>
-std::optional<std::string> check_typed(Backend& backend, const T& op, const Plan& plan,
-                                       std::byte* workspace) {
+const std::vector<SampledSum>& sampled_sums(const T& op) {
+  static std::map<std::string, std::vector<SampledSum>> known;
+  std::vector<SampledSum>& sums = known[sums_key(op)];
+  if (!sums.empty()) return sums;
   const Operands operands = operands_of(op);
   std::vector<reference::Source> inputs;
   for (const Tensor& input : operands.inputs) inputs.push_back(filled_values(input, inputs.size()));
-  fill_inputs(backend, op);
-  plan.run(workspace);
   const Index count = operands.outputs[0].elements();
   for (unsigned sample = 0; sample < kSampledElements; ++sample) {
     // The two ends first: that is where a wrong tail or leading dimension shows.
     const Index index = sample < 2 ? sample * (count - 1) : random_bits(1, sample) % count;
-    const reference::Sum expected = reference::element(op, inputs, index);
-    const double got = download_element(backend, operands.outputs[0], index);
+    sums.push_back({index, reference::element(op, inputs, index)});
+  }
+  return sums;
+}
+
+template <reference::Product T>
+std::optional<std::string> check_typed(Backend& backend, const T& op, const Plan& plan,
+                                       std::byte* workspace) {
+  fill_inputs(backend, op);
+  plan.run(workspace);
+  const Tensor output = operands_of(op).outputs[0];
+  for (const auto& [index, expected] : sampled_sums(op)) {
+    const double got = download_element(backend, output, index);
     const double size = std::abs(expected.value) + std::max(std::sqrt(expected.squares), 1.0);
     if (!(std::abs(got - expected.value) <= sum_tolerance(op, expected.terms, plan) * size)) {
       return fmt::format("element {} is {:.7g}, expected {:.7g}", index, got, expected.value);
@@ -72,8 +104,9 @@ void fill_inputs(Backend& backend, const Op& op) {
 
 std::size_t first_that_runs(Backend& backend, Planner& planner, const Op& op) {
   for (std::size_t index = 0; std::holds_alternative<Convolution>(op); ++index) {
+    const Plan plan = planner.candidates(op, index + 1).back();
+    backend.require_room(planner.rules, plan.workspace_bytes);
     try {
-      const Plan plan = planner.candidates(op, index + 1).back();
       const Buffer workspace = backend.allocate(plan.workspace_bytes);
       plan.run(workspace.get());
       backend.synchronize();

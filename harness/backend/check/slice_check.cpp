@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "harness/backend/reference/reference.h"
 #include "harness/core/formulas.h"
@@ -46,17 +47,11 @@ class SliceCheck {
  public:
   SliceCheck(Backend& backend, const std::function<void()>& run) : backend_(backend), run_(run) {}
 
-  // Fills the real tensor on the device, and its slice here.
+  // Fills the real tensor on the device.
   Tensor input(const Tensor& real, const Shape& cuts, float low = -1, float high = 1) {
-    const Slice& slice = slices_.emplace_back(slice_of(real, cuts));
-    const unsigned key = scramble(static_cast<unsigned>(slices_.size()));
-    run_once(backend_, Uniform{real, key, low, high});
-    reference::Array& values = memory_[slice.small];
-    for (Index i = 0; i < values.size(); ++i) {
-      values[i] =
-          rounded_to(real.type, random_uniform(key, static_cast<unsigned>(slice.real_index(i)), low, high));
-    }
-    return slice.small;
+    const Uniform fill{real, scramble(static_cast<unsigned>(inputs_.size()) + 1), low, high};
+    run_once(backend_, fill);
+    return inputs_.emplace_back(Input{slice_of(real, cuts), fill}).slice.small;
   }
 
   // Only the first `columns` of each row are compared, if that is given.
@@ -68,20 +63,16 @@ class SliceCheck {
 
   std::optional<std::string> compare(const Op& small_op, Math math = Math::strict) {
     run_();
-    reference::evaluate(small_op, memory_);
-    reference::Array& expected = memory_[output_.small];
-    double squares = 0;
-    for (const double value : expected.values) squares += value * value;
-    const double rms = std::sqrt(squares / static_cast<double>(expected.size()));
+    // Kept for the process, since they depend on neither layout nor engine.
+    static std::map<std::string, Expected> known;
+    const std::string key = key_of(small_op);
+    if (!known.contains(key)) known[key] = evaluate(small_op);
+    const Expected& expected = known[key];
     const double tolerance = 1e-3 + 16 * unit_roundoff(math == Math::tf32 ? DType::f16 : output_.real.type);
-    const Index width = output_.small.shape.back();
-    for (unsigned sample = 0; sample < 24; ++sample) {
-      const Index i =
-          random_bits(2, sample) % (expected.size() / width) * width + random_bits(3, sample) % columns_;
-      const double got = download_element(backend_, output_.real, output_.real_index(i));
-      if (!(std::abs(got - expected[i]) <= tolerance * (std::abs(expected[i]) + rms) + 1e-5)) {
-        return fmt::format("element {} is {:.7g}, expected {:.7g}", output_.real_index(i), got, expected[i]);
-      }
+    for (const auto& [index, value] : expected.samples) {
+      const double got = download_element(backend_, output_.real, index);
+      if (!(std::abs(got - value) <= tolerance * (std::abs(value) + expected.rms) + 1e-5))
+        return fmt::format("element {} is {:.7g}, expected {:.7g}", index, got, value);
     }
     return std::nullopt;
   }
@@ -135,7 +126,48 @@ class SliceCheck {
   }
 
  private:
+  struct Input {
+    Slice slice;
+    Uniform fill;
+  };
+  struct Expected {
+    std::vector<std::pair<Index, double>> samples;  // By index in the real output.
+    double rms = 0;
+  };
+
+  // All that the reference's result depends on. A signature leaves out a batch norm's eps and mode.
+  [[nodiscard]] std::string key_of(const Op& small_op) const {
+    std::string key = signature(small_op) + norm_settings_;
+    for (const Input& given : inputs_) key += shape_text(given.slice.real.shape);
+    return key;
+  }
+
+  [[nodiscard]] Expected evaluate(const Op& small_op) const {
+    reference::Memory memory;
+    for (const auto& [slice, fill] : inputs_) {
+      reference::Array& values = memory[slice.small];
+      const bool whole = slice.small.shape == slice.real.shape;
+      for (Index i = 0; i < values.size(); ++i) {
+        const auto index = static_cast<unsigned>(whole ? i : slice.real_index(i));
+        values[i] = rounded_to(slice.real.type, random_uniform(fill.key, index, fill.low, fill.high));
+      }
+    }
+    reference::evaluate(small_op, memory);
+    reference::Array& values = memory[output_.small];
+    double squares = 0;
+    for (const double value : values.values) squares += value * value;
+    Expected expected{.rms = std::sqrt(squares / static_cast<double>(values.size()))};
+    const Index width = output_.small.shape.back();
+    for (unsigned sample = 0; sample < 24; ++sample) {
+      const Index i =
+          random_bits(2, sample) % (values.size() / width) * width + random_bits(3, sample) % columns_;
+      expected.samples.emplace_back(output_.real_index(i), values[i]);
+    }
+    return expected;
+  }
+
   BatchNorm sliced(BatchNorm op) {
+    norm_settings_ = fmt::format(" eps {} {}", op.eps, op.reserve ? "train" : "infer");
     op.x = input(op.x, {kWhole, kLast});
     for (Tensor* tensor : {&op.weight, &op.bias, &op.running_mean, &op.running_variance})
       *tensor = input(*tensor, {kLast}, 0.5, 1);
@@ -145,8 +177,8 @@ class SliceCheck {
 
   Backend& backend_;
   const std::function<void()>& run_;
-  reference::Memory memory_;
-  std::vector<Slice> slices_;
+  std::vector<Input> inputs_;
+  std::string norm_settings_;
   Slice output_;
   Index columns_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "harness/backend/cuda/compile_cache.h"
 #include "harness/backend/cuda/cudnn_library.h"
 #include "harness/backend/cuda/cupti.h"
 #include "harness/backend/cuda/nvml.h"
@@ -39,10 +40,14 @@ class CudaPlanner final : public Planner {
   [[nodiscard]] std::size_t held_bytes() const override {
     return context_.held_bytes + (cudnn_planner_ ? cudnn_planner_->held_bytes() : 0);
   }
+  [[nodiscard]] Compilation compilation() const override {
+    return cudnn_planner_ ? cudnn_planner_->compilation() : Compilation{};
+  }
 
  private:
   Planner& cudnn() {
     if (!cudnn_planner_) cudnn_planner_ = cudnn_.make_planner();
+    cudnn_planner_->rules = rules;
     return *cudnn_planner_;
   }
 
@@ -66,20 +71,24 @@ std::string uuid_text(const cudaUUID_t& uuid) {
   return text;
 }
 
+int version_from(cudaError_t (*read)(int*)) {
+  int version = 0;
+  check(read(&version), "reading CUDA's version");
+  return version;
+}
+
 std::map<std::string, std::string> software_versions(const Gpu& gpu, const CudnnLibrary& cudnn,
                                                      const Nvml& nvml) {
-  int runtime = 0;
-  int driver = 0;
   int blas = 0;
-  check(cudaRuntimeGetVersion(&runtime), "reading CUDA's version");
-  check(cudaDriverGetVersion(&driver), "reading the driver's version");
   check(cublasGetVersion(gpu.blas.get(), &blas), "reading cuBLAS's version");
-  std::map<std::string, std::string> software{{"cuda_runtime", cuda_version_text(runtime)},
-                                              {"cuda_driver", cuda_version_text(driver)},
-                                              {"cublas", blas_version_text(blas)},
-                                              {"cudnn", cudnn.version()},
-                                              {"nvidia_driver", nvml.driver_version()}};
-  for (const char* variable : {"NVIDIA_TF32_OVERRIDE", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"}) {
+  std::map<std::string, std::string> software{
+      {"cuda_runtime", cuda_version_text(version_from(cudaRuntimeGetVersion))},
+      {"cuda_driver", cuda_version_text(version_from(cudaDriverGetVersion))},
+      {"cublas", blas_version_text(blas)},
+      {"cudnn", cudnn.version()},
+      {"nvidia_driver", nvml.driver_version()}};
+  for (const char* variable :
+       {"NVIDIA_TF32_OVERRIDE", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING", "CUDA_CACHE_DISABLE"}) {
     software[variable] = environment(variable);
   }
   std::erase_if(software, [](const auto& entry) { return entry.second.empty(); });
@@ -119,6 +128,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] Support supports_graphs() const override { return {}; }
 
   std::size_t free_bytes() override { return gpu_.free_bytes(); }
+  [[nodiscard]] std::size_t headroom_bytes() const override { return gpu_.headroom_bytes(); }
   Buffer allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
   Buffer allocate_pinned(std::size_t bytes) override { return pinned(bytes); }
 
@@ -148,6 +158,7 @@ class CudaBackend final : public Backend {
     hold_stream(gpu_, hold_flags_.get(), work);
   }
 
+  [[nodiscard]] std::string compile_cache() const override { return compile_cache_; }
   std::optional<ClockSample> sample_clocks() override { return nvml_.sample(); }
   void set_profiling(bool on) override {
     check(on ? cudaProfilerStart() : cudaProfilerStop(), "switching the profiler");
@@ -178,6 +189,8 @@ class CudaBackend final : public Backend {
   Nvml nvml_;
   Buffer flag_;
   Buffer hold_flags_ = pinned(2 * sizeof(int));
+  std::string compile_cache_ =
+      compile_cache_state(version_from(cudaRuntimeGetVersion), version_from(cudaDriverGetVersion));
 };
 
 int device_count() {

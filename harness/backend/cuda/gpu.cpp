@@ -42,6 +42,7 @@ Gpu::Gpu(int index) : index(index) {
   blas = make_owned("starting cuBLAS", cublasCreate, cublasDestroy);
   check(cublasSetStream(blas.get(), stream.get()), "giving cuBLAS its stream");
   if (!is_kepler()) blas_lt = make_owned("starting cuBLASLt", cublasLtCreate, cublasLtDestroy);
+  room = free_bytes();
 }
 
 bool Gpu::has_tensor_cores() const { return ampbench::has_tensor_cores(properties.name, capability()); }

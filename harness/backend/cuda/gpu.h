@@ -1,13 +1,15 @@
+// One card, with the stream and the library handles that all its work goes through.
 #pragma once
 
 #include <cublasLt.h>
+
+#include <algorithm>
 
 #include "harness/backend/backend.h"
 #include "harness/backend/cuda/status.h"
 
 namespace ampbench::cuda {
 
-// One card, with the stream and the library handles that all its work goes through.
 struct Gpu {
   explicit Gpu(int index);
 
@@ -15,6 +17,11 @@ struct Gpu {
   [[nodiscard]] bool is_kepler() const { return capability() < 50; }
   [[nodiscard]] bool has_tensor_cores() const;
   [[nodiscard]] std::size_t free_bytes() const;
+  [[nodiscard]] std::size_t headroom_bytes() const { return std::min<std::size_t>(room / 8, 1 << 30); }
+  // The largest workspace beside a case's own tensors, whatever else is on the card now.
+  [[nodiscard]] std::size_t workspace_limit(std::size_t own_bytes) const {
+    return room - std::min(room, own_bytes + headroom_bytes());
+  }
   [[nodiscard]] Buffer allocate(std::size_t bytes) const;
   [[nodiscard]] Buffer device_copy(const void* host, std::size_t bytes) const;
 
@@ -23,6 +30,7 @@ struct Gpu {
   Owned<cudaStream_t> stream;
   Owned<cublasHandle_t> blas;
   Owned<cublasLtHandle_t> blas_lt;  // Null on Kepler.
+  std::size_t room = 0;             // What was free before any case.
 };
 
 // The largest power of two, up to 256, that divides the tensor's address.

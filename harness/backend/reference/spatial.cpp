@@ -77,10 +77,12 @@ Sum element(const Convolution& op, const std::vector<Source>& inputs, Index inde
     return sum;
   }
   const Position tap = position_in(w, index);
+  const Index channel = tap[0] / (w[0] / op.groups) * w[1] + tap[1];
   for (Position out{0, tap[0], 0, 0}; out[0] < y[0]; ++out[0]) {
     for (out[2] = 0; out[2] < y[2]; ++out[2]) {
       for (out[3] = 0; out[3] < y[3]; ++out[3]) {
-        if (const Index at = x_index(out, tap); at >= 0) sum.add(inputs[0](at) * inputs[1](index_in(y, out)));
+        if (const Index at = tapped(op.x.shape, op.window, out, channel, tap[2], tap[3]); at >= 0)
+          sum.add(inputs[0](at) * inputs[1](index_in(y, out)));
       }
     }
   }

@@ -9,15 +9,41 @@
 namespace ampbench {
 namespace {
 
+// For kernels whose names give no type, as cuDNN's depthwise ones do not.
+timeline::Arithmetic matmul_type(Precision precision) {
+  if (precision == Precision::fp16) return timeline::Arithmetic::fp16;
+  return precision == Precision::bf16 ? timeline::Arithmetic::bf16 : timeline::Arithmetic::fp32;
+}
+
+// A case that is counted for as long as it holds memory on the device.
+template <class Case>
+class Resident final : public Case {
+ public:
+  template <class... Arguments>
+  explicit Resident(int& count, Arguments&&... arguments)
+      : Case(std::forward<Arguments>(arguments)...), count_(count) {
+    ++count_;
+  }
+  Resident(const Resident&) = delete;
+  Resident& operator=(const Resident&) = delete;
+  ~Resident() override { --count_; }
+
+ private:
+  int& count_;
+};
+
 class EngineSubject final : public Subject {
  public:
   EngineSubject(Backend& backend, const Job& job, JobObserver& observer)
       : backend_(backend), job_(job), observer_(observer) {}
 
   std::unique_ptr<TimedCase> load(CaseResult& result) override {
-    if (!job_.traced_ops.empty()) return std::make_unique<TracedCase>(backend_, job_, result);
-    return std::make_unique<LiveCase>(backend_, job_, result, checks_,
-                                      [this, &result](LiveCase& live) { record(live, result); });
+    const EngineRules rules{.may_compile = job_.may_compile, .crowded = residents_ > 0};
+    if (!job_.traced_ops.empty())
+      return std::make_unique<Resident<TracedCase>>(residents_, backend_, job_, result, rules);
+    return std::make_unique<Resident<LiveCase>>(
+        residents_, backend_, job_, result, checks_,
+        [this, &result](LiveCase& live) { record(live, result); }, rules);
   }
   [[nodiscard]] bool recording_spoils_timing() const override { return backend_.has_own_queue(); }
 
@@ -32,7 +58,9 @@ class EngineSubject final : public Subject {
     result.trace =
         observer_.recorded(std::ranges::find(job_.cases, result.spec) - job_.cases.begin(), timeline);
     if (!backend_.has_own_queue()) return;
-    result.activity = {timeline::analyse(timeline).profile, timeline.warnings};
+    result.activity = {
+        timeline::analyse(timeline, {.type = matmul_type(result.spec.settings.precision)}).profile,
+        timeline.warnings};
     if (result.spec.settings.graph == Switch::on) result.activity->profile.phases.clear();
   }
 
@@ -40,6 +68,7 @@ class EngineSubject final : public Subject {
   const Job& job_;
   JobObserver& observer_;
   KernelChecks checks_;
+  int residents_ = 0;
   std::unique_ptr<Recorder> recorder_;
 };
 

@@ -23,6 +23,7 @@ struct Job {
   double budget_s = 2;
   unsigned seed = 0;
   bool profile = false, layers = false;
+  bool may_compile = true;           // As in EngineRules.
   bool record = false;               // A timeline of each case, once it has been timed.
   std::string trace_folder;          // Where to save those, if anywhere.
   bool against_first = false;        // The first case is every other's baseline.

@@ -46,13 +46,13 @@ void KernelChecks::check(Backend& backend, const Model& model) {
 }
 
 LiveCase::LiveCase(Backend& backend, const Job& job, CaseResult& result, KernelChecks& checks,
-                   Recording recording)
+                   Recording recording, const EngineRules& rules)
     : backend_(backend),
       result_(result),
       range_name_(result.spec.workload + " " + case_label(result.spec, job.cases)),
       recording_(std::move(recording)) {
   const nvtx::Range range(range_name_);
-  set_up(job, checks);
+  set_up(job, checks, rules);
   learn_one_batch();
   const bool graph = result.spec.settings.graph == Switch::on;
   sampler_ = std::make_unique<LocalSampler>(backend, *trainer_);
@@ -64,7 +64,7 @@ LiveCase::LiveCase(Backend& backend, const Job& job, CaseResult& result, KernelC
   if (job.profile) profile();
 }
 
-void LiveCase::set_up(const Job& job, KernelChecks& checks) {
+void LiveCase::set_up(const Job& job, KernelChecks& checks, const EngineRules& rules) {
   const StepSettings& settings = result_.spec.settings;
   Model model = build_model(workload_sizes(job.source, result_.spec), settings);
   result_.parameters = model.state.parameter_count();
@@ -80,8 +80,11 @@ void LiveCase::set_up(const Job& job, KernelChecks& checks) {
   checks.check(backend_, model);
 
   const Stopwatch planning;
-  trainer_ = std::make_unique<Trainer>(backend_, std::move(model));
-  const double planning_ms = planning.milliseconds();
+  trainer_ = std::make_unique<Trainer>(backend_, std::move(model), Tensors{}, rules);
+  const Compilation compilation = trainer_->executable().compilation();
+  const double planning_ms = planning.milliseconds() - compilation.waited_ms;
+  result_.compile_cache = backend_.compile_cache();
+  if (!result_.compile_cache.empty()) result_.compile_ms = compilation.ms;
   result_.autotune_ms = 0;
   settings.autotune == Switch::on ? search_algorithms() : trainer_->executable().settle_on_heuristic();
   result_.convolutions = trainer_->executable().convolutions();
@@ -96,7 +99,9 @@ void LiveCase::set_up(const Job& job, KernelChecks& checks) {
 
 void LiveCase::search_algorithms() {
   SearchResult& search = result_.search.emplace();
-  for (const SearchCost& cost : trainer_->executable().search_algorithms()) {
+  for (SearchCost& cost : trainer_->executable().search_algorithms()) {
+    if (backend_.compile_cache() == "off") cost.build_ms += cost.compile_ms;
+    search.compile_ms += cost.compile_ms;
     search.build_ms += cost.build_ms;
     search.trial_ms += cost.trial_ms;
     search.ms_by_input_size.push_back(cost.build_ms + cost.trial_ms);

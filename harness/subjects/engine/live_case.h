@@ -1,3 +1,4 @@
+// One case of a workload, from its checks and set-up to its rounds.
 #pragma once
 
 #include <set>
@@ -20,11 +21,11 @@ class KernelChecks {
 };
 
 // A case that is on the device and warm, ready for its rounds.
-class LiveCase final : public TimedCase {
+class LiveCase : public TimedCase {
  public:
   using Recording = std::function<void(LiveCase&)>;
   LiveCase(Backend& backend, const Job& job, CaseResult& result, KernelChecks& checks,
-           Recording recording = {});
+           Recording recording = {}, const EngineRules& rules = {});
 
   void round() override;
   [[nodiscard]] const Rounds& rounds() const override { return timer_->rounds(); }
@@ -39,7 +40,7 @@ class LiveCase final : public TimedCase {
   [[nodiscard]] Trainer& trainer() const { return *trainer_; }
 
  private:
-  void set_up(const Job& job, KernelChecks& checks);
+  void set_up(const Job& job, KernelChecks& checks, const EngineRules& rules);
   void search_algorithms();
   void learn_one_batch();
   void profile();

@@ -12,6 +12,8 @@ void PlacedOps::place(const Op& op, std::vector<Op>& fills) {
   const Operands operands = operands_of(op);
   for (const Tensor& tensor : operands.inputs + operands.outputs) {
     if (tensor.storage->address != nullptr) continue;
+    backend_.require_room(planner_->rules, tensor.storage->bytes);
+    bytes_ += tensor.storage->bytes;
     tensor.storage->address = buffers_.emplace_back(backend_.allocate(tensor.storage->bytes)).get();
     if (tensor.type == DType::u8) continue;
     // The whole storage, of which the tensor may be a view. Integers are flags and counters, which start at
@@ -25,10 +27,12 @@ void PlacedOps::place(const Op& op, std::vector<Op>& fills) {
 
 PlacedOps::PlacedOps(Backend& backend, const OpList& ops)
     : backend_(backend), planner_(backend.make_planner()) {
+  planner_->rules = ops.rules;
   std::vector<Op> setup;
   for (const auto* list : {&ops.before, &ops.timed}) {
     for (const Op& op : *list) place(op, setup);
   }
+  planner_->rules.own_bytes += bytes_;
   std::size_t workspace_bytes = 0;
   for (const Op& op : ops.timed) {
     Plan& plan = plans_.emplace_back(runnable_plan(backend, *planner_, op));
@@ -41,7 +45,9 @@ PlacedOps::PlacedOps(Backend& backend, const OpList& ops)
     cost_.flops += cost_of(op).flops;
     cost_.bytes += cost_of(op).bytes;
   }
+  backend.require_room(planner_->rules, workspace_bytes);
   workspace_ = backend.allocate(workspace_bytes);
+  bytes_ += workspace_bytes;
   for (std::size_t i = 0; i < plans_.size(); ++i) {
     if (plans_[i].algorithm.empty()) continue;
     if (const auto mismatch = check_plan(backend, ops.timed[i], plans_[i], workspace_.get())) {

@@ -1,3 +1,4 @@
+// Single operations on a device, outside any model.
 #pragma once
 
 #include "harness/backend/backend.h"
@@ -9,6 +10,7 @@ struct OpList {
   std::vector<Op> timed;
   std::vector<Op> before;  // Run once: special inputs, and the forward that a backward needs.
   bool search = false;
+  EngineRules rules;
 };
 
 // Operations with memory of their own, checked, on random inputs, and run once.
@@ -20,6 +22,8 @@ class PlacedOps {
     for (const Plan& plan : plans_) plan.run(workspace_.get());
   }
   [[nodiscard]] Cost cost() const { return cost_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] Compilation compilation() const { return planner_->compilation(); }
   [[nodiscard]] std::string algorithm() const;  // Of a single operation that has one.
 
  private:
@@ -31,6 +35,7 @@ class PlacedOps {
   Buffer workspace_;
   std::vector<Plan> plans_;
   Cost cost_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace ampbench

@@ -6,7 +6,7 @@
 
 namespace ampbench {
 
-TracedCase::TracedCase(Backend& backend, const Job& job, CaseResult& result)
+TracedCase::TracedCase(Backend& backend, const Job& job, CaseResult& result, EngineRules rules)
     : result_(result),
       held_timer_(backend, {.hold_queue = true}),
       unheld_timer_(backend, {}),
@@ -16,16 +16,22 @@ TracedCase::TracedCase(Backend& backend, const Job& job, CaseResult& result)
   result.native = support && support.native;
   support.require();
   const Stopwatch placing;
+  Compilation compilation;
   for (const TracedOp& traced : job.traced_ops) {
     throw_if_interrupted();
     try {
-      const OpList ops{{traced.op(settings)}, {}, settings.autotune == Switch::on};
+      const OpList ops{{traced.op(settings)}, {}, settings.autotune == Switch::on, rules};
       entries_.push_back({&traced, std::make_unique<PlacedOps>(backend, ops)});
+      rules.own_bytes += entries_.back().placed->bytes();
+      compilation.ms += entries_.back().placed->compilation().ms;
+      compilation.waited_ms += entries_.back().placed->compilation().waited_ms;
     } catch (const Unsupported& error) {
       throw Unsupported("{}: {}", traced.name(), error.what());
     }
   }
-  result.setup_ms = placing.milliseconds();
+  result.setup_ms = placing.milliseconds() - compilation.waited_ms;
+  result.compile_cache = backend.compile_cache();
+  if (!result.compile_cache.empty()) result.compile_ms = compilation.ms;
 }
 
 void TracedCase::round() {

@@ -8,9 +8,9 @@ namespace ampbench {
 
 // A trace's products and convolutions. A round times each once, and weights it by its count, so the "step" is
 // their sum: it has no casts, no other layers and no launch latency.
-class TracedCase final : public TimedCase {
+class TracedCase : public TimedCase {
  public:
-  TracedCase(Backend& backend, const Job& job, CaseResult& result);
+  TracedCase(Backend& backend, const Job& job, CaseResult& result, EngineRules rules = {});
 
   void round() override;
   [[nodiscard]] const Rounds& rounds() const override { return rounds_; }

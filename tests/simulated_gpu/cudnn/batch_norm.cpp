@@ -118,7 +118,7 @@ cudnnStatus_t cudnnBatchNormalizationForwardInference(
     const View bias = per_channel(x, channels, bias_data);
     const View mean = per_channel(x, channels, mean_data);
     const View variance = per_channel(x, channels, variance_data);
-    enqueue_on(handle, {}, [=, blend = blend_of(alpha, beta)] {
+    enqueue_on(handle, name_of_kernel(CudnnKernel::norm_inference), {}, [=, blend = blend_of(alpha, beta)] {
       const Floats unit = normalised(x.read(), mean.read(), inverse_deviations(variance.read(), epsilon));
       y.write(scaled_and_shifted(unit, scale.read(), bias.read()), blend);
     });
@@ -148,24 +148,26 @@ cudnnStatus_t cudnnBatchNormalizationForwardTrainingEx(
     const View running_variance = per_channel(x, channels, running_variance_data);
     const View saved_mean = per_channel(x, channels, saved_mean_data);
     const View saved_inverse = per_channel(x, channels, saved_inverse_data);
-    enqueue_on(handle, {workspace, workspace_bytes}, [=, blend = blend_of(alpha, beta)] {
-      const Floats in = x.read();
-      const std::size_t width = x.extents[0];
-      const std::size_t count = in.size() / width;
-      const auto n = static_cast<double>(count);
-      const Floats mean = channel_sums(width, count, 1 / n, [&](auto, auto i) { return in[i]; });
-      const Floats variance = channel_sums(
-          width, count, 1 / n, [&](auto c, auto i) { return (in[i] - mean[c]) * (in[i] - mean[c]); });
-      const Floats inverse = inverse_deviations(variance, epsilon);
-      y.write(scaled_and_shifted(normalised(in, mean, inverse), scale.read(), bias.read()), blend);
-      saved_mean.write(mean);
-      saved_inverse.write(inverse);
-      const auto old_share = static_cast<float>(1 - factor);
-      running_mean.write(mean, {static_cast<float>(factor), old_share});
-      // The reference does not say so, but PyTorch relies on this one being unbiased.
-      running_variance.write(variance, {static_cast<float>(factor * n / (n - 1)), old_share});
-      if (norm_reserve(mode) > 0) std::memcpy(reserve, &kNormStamp, sizeof kNormStamp);
-    });
+    enqueue_on(handle, name_of_kernel(CudnnKernel::norm), {workspace, workspace_bytes},
+               [=, blend = blend_of(alpha, beta)] {
+                 const Floats in = x.read();
+                 const std::size_t width = x.extents[0];
+                 const std::size_t count = in.size() / width;
+                 const auto n = static_cast<double>(count);
+                 const Floats mean = channel_sums(width, count, 1 / n, [&](auto, auto i) { return in[i]; });
+                 const Floats variance = channel_sums(width, count, 1 / n, [&](auto c, auto i) {
+                   return (in[i] - mean[c]) * (in[i] - mean[c]);
+                 });
+                 const Floats inverse = inverse_deviations(variance, epsilon);
+                 y.write(scaled_and_shifted(normalised(in, mean, inverse), scale.read(), bias.read()), blend);
+                 saved_mean.write(mean);
+                 saved_inverse.write(inverse);
+                 const auto old_share = static_cast<float>(1 - factor);
+                 running_mean.write(mean, {static_cast<float>(factor), old_share});
+                 // The reference does not say so, but PyTorch relies on this one being unbiased.
+                 running_variance.write(variance, {static_cast<float>(factor * n / (n - 1)), old_share});
+                 if (norm_reserve(mode) > 0) std::memcpy(reserve, &kNormStamp, sizeof kNormStamp);
+               });
   });
 }
 
@@ -195,7 +197,7 @@ cudnnStatus_t cudnnBatchNormalizationBackwardEx(
     const View saved_inverse = per_channel(x, channels, saved_inverse_data);
     const Blend data_blend = blend_of(data_alpha, data_beta);
     const Blend parameter_blend = blend_of(parameter_alpha, parameter_beta);
-    enqueue_on(handle, {workspace, workspace_bytes}, [=] {
+    enqueue_on(handle, name_of_kernel(CudnnKernel::norm_backward), {workspace, workspace_bytes}, [=] {
       if (!holds_on_device(
               norm_reserve(mode) == 0 || std::memcmp(reserve, &kNormStamp, sizeof kNormStamp) == 0,
               "batch norm's reserve is not as its forward left it"))

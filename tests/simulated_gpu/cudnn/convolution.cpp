@@ -8,7 +8,7 @@ namespace {
 
 using std::int64_t;
 
-enum class Result { y, x, w };
+using Result = ConvolutionResult;
 struct ConvolutionNames {
   Result result;
   Record::Name x, w, y, window, alpha, beta;
@@ -91,6 +91,16 @@ struct ConvolutionCall {
 bool is_convolution(const Record& graph) {
   const auto& operations = graph.children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS);
   return operations.size() == 1 && kConvolutionNames.contains(operations[0]->type);
+}
+
+ConvolutionKind convolution_kind(const Record& plan) {
+  const Record& operation = plan.graph->child(CUDNN_ATTR_OPERATIONGRAPH_OPS);
+  const ConvolutionNames& names = kConvolutionNames.at(operation.type);
+  const Record& filter = operation.child(names.w);
+  return {.result = names.result,
+          .type = element_type(filter.one<cudnnDataType_t>(CUDNN_ATTR_TENSOR_DATA_TYPE)),
+          .tensor_cores = plan.tensor_cores,
+          .depthwise = filter.layout().extents[1] == 1 && operation.child(names.x).layout().extents[1] > 1};
 }
 
 Work convolution_work(const Record& plan, const Addresses& addresses) {

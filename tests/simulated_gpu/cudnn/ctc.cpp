@@ -138,7 +138,7 @@ cudnnStatus_t cudnnCTCLoss_v8(cudnnHandle_t handle, cudnnCTCLossAlgo_t algorithm
     require_param(is_device_range(label_lengths, bytes) && is_device_range(input_lengths, bytes),
                   "CTC's lengths are not in device memory");
     require_space({workspace, workspace_bytes}, ctc_workspace(logits_descriptor));
-    enqueue_on(handle, {workspace, workspace_bytes},
+    enqueue_on(handle, name_of_kernel(CudnnKernel::ctc), {workspace, workspace_bytes},
                CtcCall{logits.permuted({1, 0, 2}), gradients.permuted({1, 0, 2}), costs, labels,
                        label_lengths, input_lengths, longest_label(algorithm, ctc)});
   });

@@ -67,11 +67,7 @@ bool engine_has(cudnnBackendDescriptor_t configuration, cudnnBackendAttributeNam
 
 void finalize_plan(cudnnBackendDescriptor_t descriptor, Record& plan) {
   auto* configuration = plan.one<cudnnBackendDescriptor_t>(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
-  // Any suggested engine may decline. Compiling one takes up to a second, and a convolution has others.
-  const bool slow = is_convolution(*plan.graph) &&
-                    engine_has(configuration, CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE,
-                               CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION);
-  if (slow || faults().no_engine) pass_on(CUDNN_STATUS_NOT_SUPPORTED);
+  if (faults().no_engine) pass_on(CUDNN_STATUS_NOT_SUPPORTED);
   if (plan.graph->has_handle) give_card(descriptor, CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP);
   pass_on(real_finalize(descriptor));
   plan.tensor_cores = engine_has(configuration, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
@@ -197,9 +193,13 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
     require_param(is_device_range(workspace.start, workspace.bytes),
                   "a workspace that is too small, or outside device memory");
     const Addresses addresses = addresses_in(pack);
-    enqueue_on(
-        handle, workspace,
-        is_convolution(*plan.graph) ? convolution_work(plan, addresses) : fused_work(*plan.graph, addresses));
+    if (is_convolution(*plan.graph)) {
+      enqueue_on(handle, convolution_kernel(convolution_kind(plan)), workspace,
+                 convolution_work(plan, addresses));
+    } else {
+      enqueue_on(handle, name_of_kernel(CudnnKernel::attention), workspace,
+                 fused_work(*plan.graph, addresses));
+    }
   });
 }
 

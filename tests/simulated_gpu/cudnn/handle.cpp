@@ -30,15 +30,14 @@ void require_space(const Space& space, std::size_t needed) {
   require_param(needed == 0 || is_aligned_to(space.start, 16), "a workspace not aligned to 16 bytes");
 }
 
-void enqueue_on(cudnnHandle_t handle, const Space& workspace, const Work& work) {
+void enqueue_on(cudnnHandle_t handle, const char* kernel, const Space& workspace, const Work& work) {
   require_handle(handle);
   ++device().counters.library_calls;
-  enqueue(handle->stream, {"cudaLaunchKernelExC_v11060", Traced::Kind::kernel, "simulated_library_call"},
-          [=] {
-            // First, so that an operand that lies in the workspace is spoilt.
-            poison(workspace.start, std::min<std::size_t>(workspace.bytes, 1 << 16));
-            work();
-          });
+  enqueue(handle->stream, {"cudaLaunchKernelExC_v11060", Traced::Kind::kernel, kernel}, [=] {
+    // First, so that an operand that lies in the workspace is spoilt.
+    poison(workspace.start, std::min<std::size_t>(workspace.bytes, 1 << 16));
+    work();
+  });
 }
 
 bool holds_on_device(bool holds, const char* rule) {

@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "tests/simulated_gpu/doubles/kernel_names.h"
 #include "tests/simulated_gpu/doubles/streams.h"
 
 namespace ampbench::simulated {
@@ -31,7 +32,7 @@ struct Space {
 void require_space(const Space& space, std::size_t needed);
 
 // Queues on the handle's stream, and leaves NaN in the workspace.
-void enqueue_on(cudnnHandle_t handle, const Space& workspace, const Work& work);
+void enqueue_on(cudnnHandle_t handle, const char* kernel, const Space& workspace, const Work& work);
 
 // For a mistake that shows only in device memory, once the work runs. It loses the device.
 bool holds_on_device(bool holds, const char* rule);

@@ -74,7 +74,7 @@ cudnnStatus_t cudnnPoolingForward(cudnnHandle_t handle, cudnnPoolingDescriptor_t
   return cudnn_call([&] {
     const View x = device_view(x_descriptor, x_data);
     const View y = device_view(y_descriptor, y_data);
-    enqueue_on(handle, {},
+    enqueue_on(handle, name_of_kernel(CudnnKernel::pooling), {},
                [x, y, windows = PoolingWindows(pooling, x_descriptor, y), blend = blend_of(alpha, beta)] {
                  const Floats in = x.read();
                  Floats out(product_of(y.extents));
@@ -97,7 +97,7 @@ cudnnStatus_t cudnnPoolingBackward(cudnnHandle_t handle, cudnnPoolingDescriptor_
     const View dy = device_view(dy_descriptor, dy_data);
     require_param(x.is_laid_out_as(dx) && y.is_laid_out_as(dy), "a gradient laid out unlike its tensor");
     enqueue_on(
-        handle, {},
+        handle, name_of_kernel(CudnnKernel::pooling_backward), {},
         [x, dx, dy, windows = PoolingWindows(pooling, x_descriptor, y), blend = blend_of(alpha, beta)] {
           const Floats in = dy.read();
           Floats out(product_of(x.extents));

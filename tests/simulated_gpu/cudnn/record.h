@@ -54,8 +54,10 @@ struct Record {
 using Addresses = std::map<std::int64_t, void*>;
 View bound_view(const Record& tensor, const Addresses& addresses);
 
-// Each checks the call, and returns what to queue.
 bool is_convolution(const Record& graph);
+ConvolutionKind convolution_kind(const Record& plan);
+
+// Each checks the call, and returns what to queue.
 Work convolution_work(const Record& plan, const Addresses& addresses);
 Work fused_work(const Record& graph, const Addresses& addresses);
 

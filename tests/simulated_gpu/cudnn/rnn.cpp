@@ -184,11 +184,13 @@ cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescriptor_t rnn, cu
     const View x = device_sequence(net, x_descriptor, x_data, net.inputs);
     const View y = device_sequence(net, y_descriptor, y_data, net.directions * net.hidden);
     const View weights = weight_space(net, weight_data, weight_bytes);
-    enqueue_on(handle, {workspace, workspace_bytes}, [=, reserve = Reserve{reserve_data}] {
-      Floats unkept(training ? 0 : net.note_count());
-      y.write(net.forward(x.read(), weights.read(net.tf32), training ? reserve.notes() : unkept.data()));
-      if (training) reserve.stage() = Stage::forward;
-    });
+    enqueue_on(
+        handle, name_of_kernel(CudnnKernel::rnn), {workspace, workspace_bytes},
+        [=, reserve = Reserve{reserve_data}] {
+          Floats unkept(training ? 0 : net.note_count());
+          y.write(net.forward(x.read(), weights.read(net.tf32), training ? reserve.notes() : unkept.data()));
+          if (training) reserve.stage() = Stage::forward;
+        });
   });
 }
 
@@ -211,13 +213,14 @@ cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t
     const View y = device_sequence(net, y_descriptor, y_data, net.directions * net.hidden);
     const View dy = device_sequence(net, y_descriptor, dy_data, net.directions * net.hidden);
     const View weights = weight_space(net, weight_data, weight_bytes);
-    enqueue_on(handle, {workspace, workspace_bytes}, [=, reserve = Reserve{reserve_data}] {
-      if (!holds_on_device(reserve.stage() == Stage::forward,
-                           "an RNN's BackwardData that does not follow its Forward"))
-        return;
-      dx.write(net.backward_data(y.read(), dy.read(), weights.read(net.tf32), reserve.notes()));
-      reserve.stage() = Stage::backward_data;
-    });
+    enqueue_on(handle, name_of_kernel(CudnnKernel::rnn_backward), {workspace, workspace_bytes},
+               [=, reserve = Reserve{reserve_data}] {
+                 if (!holds_on_device(reserve.stage() == Stage::forward,
+                                      "an RNN's BackwardData that does not follow its Forward"))
+                   return;
+                 dx.write(net.backward_data(y.read(), dy.read(), weights.read(net.tf32), reserve.notes()));
+                 reserve.stage() = Stage::backward_data;
+               });
   });
 }
 
@@ -239,12 +242,13 @@ cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t handle, cudnnRNNDescripto
     const View x = device_sequence(net, x_descriptor, x_data, net.inputs);
     const View y = device_sequence(net, y_descriptor, y_data, net.directions * net.hidden);
     const View dweights = weight_space(net, dweight_data, weight_bytes);
-    enqueue_on(handle, {workspace, workspace_bytes}, [=, reserve = Reserve{reserve_data}] {
-      if (!holds_on_device(reserve.stage() == Stage::backward_data,
-                           "an RNN's BackwardWeights that does not follow its BackwardData"))
-        return;
-      dweights.write(net.backward_weights(x.read(), y.read(), reserve.notes()), {1, 1});
-    });
+    enqueue_on(handle, name_of_kernel(CudnnKernel::rnn_backward), {workspace, workspace_bytes},
+               [=, reserve = Reserve{reserve_data}] {
+                 if (!holds_on_device(reserve.stage() == Stage::backward_data,
+                                      "an RNN's BackwardWeights that does not follow its BackwardData"))
+                   return;
+                 dweights.write(net.backward_weights(x.read(), y.read(), reserve.notes()), {1, 1});
+               });
   });
 }
 

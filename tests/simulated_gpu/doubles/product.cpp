@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tests/simulated_gpu/doubles/elements.h"
+#include "tests/simulated_gpu/doubles/kernel_names.h"
 #include "tests/simulated_gpu/doubles/memory.h"
 #include "tests/simulated_gpu/doubles/streams.h"
 
@@ -157,10 +158,7 @@ void enqueue_product(cudaStream_t stream, const Product& product, const void* al
   }
   if (beta_value != 0) require_on_device(product.c);
   ++device().counters.library_calls;
-  // In NVIDIA's pattern, where s16816 and s1688 are tensor-core instructions.
-  const char* name = rounds_to_tf32(product) ? "simulated_s1688gemm_tf32" : "simulated_sgemm";
-  if (product.a.type != CUDA_R_32F && card().capability >= 70)
-    name = product.a.type == CUDA_R_16F ? "simulated_fp16_s16816gemm" : "simulated_bf16_s16816gemm";
+  const char* name = matmul_kernel(product.a.type, rounds_to_tf32(product));
   enqueue(stream, {"cuLaunchKernel", Traced::Kind::kernel, name},
           [product, alpha_value, beta_value, tf32 = rounds_to_tf32(product)] {
             run_product(product, alpha_value, beta_value, tf32);

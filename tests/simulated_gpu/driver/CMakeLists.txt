@@ -12,4 +12,5 @@ configure_file(driver.cpp.in driver.cpp @ONLY)
 add_library(ampbench_simulated_driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/driver.cpp)
 target_compile_options(ampbench_simulated_driver PRIVATE -O0)
 target_link_options(ampbench_simulated_driver INTERFACE LINKER:--no-as-needed)
-set_target_properties(ampbench_simulated_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default)
+# With no sanitizer, so that a benchmark can load it too.
+set_target_properties(ampbench_simulated_driver PROPERTIES LINK_OPTIONS "" OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default)

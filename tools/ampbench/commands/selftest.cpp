@@ -99,13 +99,19 @@ int run_selftest(const SelftestFlags& flags) {
     check_fixtures(backend, flags.against, precisions, tally);
     return tally.finish();
   }
+  std::vector<std::pair<Precision, OpCase>> tests;
   for (const Precision precision : precisions) {
-    for (const OpCase& test : op_cases(precision, flags.quick ? Depth::quick : Depth::full)) {
-      tally.run(test.name, [&] {
-        backend.supports(precision).require();
-        return check_case(backend, test);
-      });
-    }
+    for (OpCase& test : op_cases(precision, flags.quick ? Depth::quick : Depth::full))
+      tests.emplace_back(precision, std::move(test));
+  }
+  // cuDNN compiles each fused attention for up to a second, and no other result should wait for that.
+  std::ranges::stable_partition(
+      tests, [](const auto& test) { return !std::holds_alternative<FusedAttention>(test.second.ops.at(0)); });
+  for (const auto& test : tests) {
+    tally.run(test.second.name, [&] {
+      backend.supports(test.first).require();
+      return check_case(backend, test.second);
+    });
   }
   return tally.finish();
 }

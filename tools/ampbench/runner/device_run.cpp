@@ -56,9 +56,12 @@ DeviceRun::DeviceRun(const RunRequest& request, const Platform& platform)
   jobs_ = common.traced_ops.empty() ? plan_jobs(request.sources, axes, common, on_gpu)
                                     : std::vector{traced_job(axes, common, on_gpu)};
   results_.sweep = sweep_digest(jobs_);
-  if (!request.shard) return;
-  jobs_ = take_shard(std::move(jobs_), *request.shard);
-  yardstick_ = yardstick_job(common, axes.size);
+  if (request.shard) {
+    jobs_ = take_shard(std::move(jobs_), *request.shard);
+    yardstick_ = yardstick_job(common, axes.size);
+  }
+  // Last, so that unlike cards split one sweep alike.
+  drop_repeats_of_fp32(jobs_, axes, platform);
 }
 
 void DeviceRun::claim_folder(const std::filesystem::path& folder) {
@@ -85,6 +88,8 @@ int DeviceRun::measure() {
   }
   // Shown even if saving failed, since the terminal may then be the only copy.
   fmt::print("{}", terminal_report(results_, wants_bold()));
+  if (const std::string note = stand_ins_note(results_); !note.empty())
+    fmt::print("\n{}", wrapped(note, "", ""));
   if (stopped_by) throw Error("{}", *stopped_by);
   if (request_.trace &&
       std::ranges::any_of(results_.cases, [](const CaseResult& result) { return !result.trace.empty(); }))

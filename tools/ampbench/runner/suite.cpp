@@ -9,7 +9,15 @@ namespace {
 
 // On a GPU, every workload. On a CPU, those that keep it under two minutes on two cores.
 std::vector<WorkloadSource> suite_workloads(bool on_gpu) {
-  if (on_gpu) return builtin_workloads();
+  if (on_gpu) {
+    // The image models last: they have two thirds of the cases, and a run that is cut short should have the
+    // rest.
+    std::vector<WorkloadSource> all = builtin_workloads();
+    std::ranges::stable_partition(all, [](const WorkloadSource& source) {
+      return source.file != "resnet50.toml" && source.file != "mobilenet-v2.toml";
+    });
+    return all;
+  }
   return {find_workload("linear"), find_workload("mlp"), find_workload("gru-lm"), find_workload("resnet50"),
           find_workload("gpt2")};
 }
@@ -46,6 +54,8 @@ std::vector<Job> plan_jobs(const std::vector<WorkloadSource>& sources, const Axe
   for (const WorkloadSource& source : chosen) {
     Job job = common;
     job.source = source;
+    job.may_compile =
+        !sources.empty();  // On an H100, mobilenet-v2's engines would take longer than all the rest.
     job.cases = expand_cases(source, sources.empty() ? suite_axes(axes, source, on_gpu) : axes, on_gpu);
     job.want_every_case();
     const std::string& name = job.cases[0].workload;
@@ -59,6 +69,32 @@ std::vector<Job> plan_jobs(const std::vector<WorkloadSource>& sources, const Axe
     }
   }
   return jobs;
+}
+
+void drop_repeats_of_fp32(std::vector<Job>& jobs, const Axes& axes, const Platform& platform) {
+  const bool has_tf32 = parse_number(platform.device.compute_capability).value_or(8) >= 8;
+  if (has_tf32 || !axes.chosen(&StepSettings::precision).empty()) return;
+  for (Job& job : jobs) {
+    std::erase_if(job.wanted, [&](std::size_t index) {
+      return job.cases[index].settings.precision == Precision::torch_default;
+    });
+  }
+}
+
+std::string stand_ins_note(const Results& results) {
+  std::vector<std::string> workloads;
+  for (const CaseResult& result : results.cases) {
+    const bool any = std::ranges::any_of(
+        result.convolutions, [](const ConvolutionRecord& record) { return record.heuristic.stands_in; });
+    if (any && std::ranges::count(workloads, result.spec.workload) == 0)
+      workloads.push_back(result.spec.workload);
+  }
+  if (workloads.empty()) return {};
+  return fmt::format(
+      "To stay short, the default suite passes over convolution engines that cuDNN compiles at run time, "
+      "which it "
+      "prefers for parts of {}. PyTorch would use them, and so does `ampbench run {}`.",
+      join(workloads, " and "), join(workloads, " "));
 }
 
 Job traced_job(const Axes& axes, const Job& common, bool on_gpu) {

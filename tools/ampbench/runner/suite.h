@@ -16,4 +16,10 @@ std::vector<Job> plan_jobs(const std::vector<WorkloadSource>& sources, const Axe
 // For `common.traced_ops`, across the precisions, and the layouts if any is a convolution.
 Job traced_job(const Axes& axes, const Job& common, bool on_gpu);
 
+// Below compute capability 8.0 there is no TF32, so torch-default is measured only if it was asked for.
+void drop_repeats_of_fp32(std::vector<Job>& jobs, const Axes& axes, const Platform& platform);
+
+// Says where the default suite did not use the engine that PyTorch would. Empty if it always did.
+std::string stand_ins_note(const Results& results);
+
 }  // namespace ampbench

@@ -24,16 +24,23 @@ Plan attention_plan(CudnnContext& context, const FusedAttention& op, bool backwa
                     AttentionAddresses addresses) {
   require_fused_attention(context, op);
   const std::string key = signature(op) + (backward ? " backward" : "");
-  if (!context.attentions.contains(key))
-    context.attentions.emplace(key, build_attention(context.target, op, backward));
-  const AttentionGraph& graph = context.attentions.at(key);
+  if (!context.attentions.contains(key)) {
+    const auto build = [&] { return build_attention(context.target, op, backward); };
+    context.attentions.emplace(key,
+                               &context.compiled.attentions.get(key, context.attention_compilation, build));
+  }
+  const AttentionGraph& graph = *context.attentions.at(key);
   add_thirds(addresses, kQuery, op.qkv);
   addresses[kOutput] = op.y.data();
   if (op.reserve) addresses[kStatistics] = op.reserve.data();
   auto run = [&graph, addresses, handle = context.target.handle](std::byte* workspace) mutable {
     graph.execute(handle, addresses, workspace);
   };
-  return {run, graph.workspace_bytes, "cuDNN's fused attention", true};
+  return {.run = run,
+          .workspace_bytes = graph.workspace_bytes,
+          .algorithm = "cuDNN's fused attention",
+          .tensor_cores = true,
+          .compiled = true};
 }
 
 }  // namespace

@@ -43,22 +43,21 @@ std::vector<Plan> convolution_plans(CudnnContext& context, const Convolution& op
       std::min({Index{32}, address_alignment(op.x), address_alignment(op.w), address_alignment(op.y)});
   const std::string key = signature(op) + " " + std::to_string(alignment);
   if (!context.convolutions.contains(key)) {
-    // Libraries allocate as they load kernels, so a workspace must not take the last of the memory.
-    const std::size_t free = context.gpu.free_bytes();
-    context.convolutions.try_emplace(key, context.target, op, alignment,
-                                     free - std::min<std::size_t>(free / 4, 512 << 20));
+    context.convolutions.try_emplace(
+        key, context.target, op,
+        EngineChoice{.alignment = alignment,
+                     .workspace_limit = context.gpu.workspace_limit(context.rules.own_bytes),
+                     .may_compile = context.rules.may_compile,
+                     .compiled = context.compiled.convolutions});
   }
   std::vector<Plan> plans;
-  for (const Engine& engine : context.convolutions.at(key).first(limit)) {
-    plans.push_back({BoundEngine(context.target.handle, engine.plan, op), engine.workspace_bytes, engine.name,
-                     engine.tensor_cores, false, engine.winograd});
-  }
+  for (const Engine& engine : context.convolutions.at(key).first(limit))
+    plans.push_back(engine.as_plan(BoundEngine(context.target.handle, engine.plan, op)));
   return plans;
 }
 
 Plan plan_for_description(const std::string& description, int capability, const Convolution& op) {
-  const Engine engine = ConvolutionEngines({nullptr, description, capability}, op, 32, SIZE_MAX).first(1)[0];
-  return {{}, engine.workspace_bytes, engine.name, engine.tensor_cores};
+  return ConvolutionEngines({nullptr, description, capability}, op, {}).first(1)[0].as_plan({});
 }
 
 }  // namespace ampbench::cuda

@@ -93,16 +93,22 @@ std::string configuration_name(const Descriptor& configuration, const Descriptor
   return name;
 }
 
+bool compiles_at_run_time(const Descriptor& engine) {
+  std::array<cudnnBackendBehaviorNote_t, CUDNN_BEHAVIOR_NOTE_TYPE_COUNT> notes{};
+  const Index count =
+      engine.get_array(CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE, notes.size(), notes.data());
+  return std::count(notes.begin(), notes.begin() + count, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) > 0;
+}
+
 }  // namespace
 
-ConvolutionEngines::ConvolutionEngines(const CudnnTarget& target, const Convolution& op, Index alignment,
-                                       std::size_t workspace_limit)
+ConvolutionEngines::ConvolutionEngines(const CudnnTarget& target, const Convolution& op, EngineChoice choice)
     : target_(target),
       shape_(signature(op)),
       strict_fp32_(op.x.type == DType::f32 && op.math == Math::strict),
-      workspace_limit_(workspace_limit),
+      choice_(std::move(choice)),
       device_(described_device(target)),
-      graph_(convolution_graph(target, op, alignment)) {}
+      graph_(convolution_graph(target, op, choice_.alignment)) {}
 
 void ConvolutionEngines::ask_heuristic(cudnnBackendHeurMode_t mode) {
   Descriptor heuristic(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
@@ -122,7 +128,16 @@ void ConvolutionEngines::ask_heuristic(cudnnBackendHeurMode_t mode) {
   }
 }
 
-void ConvolutionEngines::try_to_build(const Descriptor& configuration) {
+std::optional<Descriptor> ConvolutionEngines::finalized_plan(const Descriptor& configuration) const {
+  Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+  plan.set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration);
+  if (target_.handle != nullptr)
+    plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, target_.handle);
+  if (kDeviceless && device_) plan.set(kDeviceless->in_plan, *device_);
+  return plan.try_finalize() ? std::optional(plan) : std::nullopt;
+}
+
+void ConvolutionEngines::try_to_build(const Descriptor& configuration, bool may_compile) {
   const Descriptor engine =
       configuration.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1).at(0);
   std::array<cudnnBackendNumericalNote_t, CUDNN_NUMERICAL_NOTE_TYPE_COUNT> notes{};
@@ -139,26 +154,39 @@ void ConvolutionEngines::try_to_build(const Descriptor& configuration) {
   const std::string name = configuration_name(configuration, engine);
   if (std::ranges::count(engines_, name, &Engine::name) > 0) return;
 
-  Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
-  plan.set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration);
-  if (target_.handle != nullptr)
-    plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, target_.handle);
-  if (kDeviceless && device_) plan.set(kDeviceless->in_plan, *device_);
-  if (!plan.try_finalize()) return;
-  const auto workspace = static_cast<std::size_t>(plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE));
-  if (workspace <= workspace_limit_)
-    engines_.push_back({plan, name, workspace, tensor_cores, noted(CUDNN_NUMERICAL_NOTE_WINOGRAD)});
+  const bool compiled = compiles_at_run_time(engine);
+  if (compiled && !may_compile) {
+    passed_over_.push_back(configuration);
+    return;
+  }
+  const auto build = [&] { return finalized_plan(configuration); };
+  const std::optional<Descriptor> plan =
+      compiled ? choice_.compiled->get(fmt::format("{} {} {}", shape_, choice_.alignment, name), compilation_,
+                                       build)
+               : build();
+  if (!plan) return;
+  const auto workspace = static_cast<std::size_t>(plan->integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE));
+  if (workspace > choice_.workspace_limit) return;
+  engines_.push_back({.plan = *plan,
+                      .name = name,
+                      .workspace_bytes = workspace,
+                      .tensor_cores = tensor_cores,
+                      .winograd = noted(CUDNN_NUMERICAL_NOTE_WINOGRAD),
+                      .compiled = compiled,
+                      .stands_in = engines_.empty() && !compiled && !passed_over_.empty()});
 }
 
 std::vector<Engine> ConvolutionEngines::first(std::size_t count) {
   while (engines_.size() < count && (tried_ < configurations_.size() || !modes_left_.empty())) {
     if (tried_ < configurations_.size()) {
-      try_to_build(configurations_[tried_++]);
+      try_to_build(configurations_[tried_++], choice_.may_compile);
     } else {
       ask_heuristic(modes_left_.back());
       modes_left_.pop_back();
     }
   }
+  for (std::size_t i = 0; engines_.empty() && i < passed_over_.size(); ++i)
+    try_to_build(passed_over_[i], true);
   if (engines_.empty()) {
     throw_if_device_lost();
     throw Unsupported("none of cuDNN's {} engines for {} suits this GPU and its free memory",

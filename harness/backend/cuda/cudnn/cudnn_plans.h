@@ -1,3 +1,4 @@
+// The operations that cuDNN runs, and what their plans share.
 #pragma once
 
 #include <map>
@@ -8,12 +9,21 @@
 
 namespace ampbench::cuda {
 
+// What all cases of a process share.
+struct CompiledKernels {
+  std::shared_ptr<CompiledEngines> convolutions = std::make_shared<CompiledEngines>();
+  CompiledPlans<AttentionGraph> attentions;
+};
+
 // One case's plan caches.
 struct CudnnContext {
   const Gpu& gpu;
   CudnnTarget target;
+  const EngineRules& rules;
+  CompiledKernels& compiled;
   std::map<std::string, ConvolutionEngines> convolutions;
-  std::map<std::string, AttentionGraph> attentions;
+  std::map<std::string, const AttentionGraph*> attentions;
+  Compilation attention_compilation;
   std::size_t held_bytes = 0;
 
   // A device array of `count` copies of `value`.

@@ -10,7 +10,8 @@ namespace {
 
 class CudnnPlanner final : public Planner {
  public:
-  CudnnPlanner(const Gpu& gpu, cudnnHandle_t handle) : context_{gpu, {handle, "", gpu.capability()}} {}
+  CudnnPlanner(const Gpu& gpu, cudnnHandle_t handle, CompiledKernels& compiled)
+      : context_{gpu, {handle, "", gpu.capability()}, rules, compiled} {}
 
   Plan plan(const Op& op) override {
     return std::visit(
@@ -45,6 +46,15 @@ class CudnnPlanner final : public Planner {
 
   [[nodiscard]] std::size_t held_bytes() const override { return context_.held_bytes; }
 
+  [[nodiscard]] Compilation compilation() const override {
+    Compilation total = context_.attention_compilation;
+    for (const auto& [key, engines] : context_.convolutions) {
+      total.ms += engines.compilation().ms;
+      total.waited_ms += engines.compilation().waited_ms;
+    }
+    return total;
+  }
+
  private:
   CudnnContext context_;
 };
@@ -54,7 +64,7 @@ class RealCudnn final : public CudnnLibrary {
   explicit RealCudnn(const Gpu& gpu) : gpu_(gpu) {}
 
   [[nodiscard]] std::unique_ptr<Planner> make_planner() const override {
-    return std::make_unique<CudnnPlanner>(gpu_, handle());
+    return std::make_unique<CudnnPlanner>(gpu_, handle(), compiled_);
   }
 
   [[nodiscard]] std::string version() const override {
@@ -102,6 +112,7 @@ class RealCudnn final : public CudnnLibrary {
 
   const Gpu& gpu_;
   mutable Owned<cudnnHandle_t> handle_;
+  mutable CompiledKernels compiled_;  // After the handle, so that its plans are destroyed first.
 };
 
 }  // namespace

@@ -46,7 +46,7 @@ TEST_P(FullSize, EveryConvolutionGetsAPlanFromTheCardsDescription) {
     int on_tensor_cores = 0;
     for (const auto& [name, op] : convolutions) {
       try {
-        const auto engines = cuda::ConvolutionEngines(target, op, 32, card().memory_bytes).first(1);
+        const auto engines = cuda::ConvolutionEngines(target, op, {.may_compile = false}).first(1);
         on_tensor_cores += engines.at(0).tensor_cores ? 1 : 0;
         ++planned;
       } catch (const Unsupported& refusal) {
@@ -68,9 +68,31 @@ TEST_P(FullSize, NoCandidateForStrictFp32UsesTensorCores) {
   const Tensor x = Tensor::make(DType::f32, {64, 64, 56, 56}, Layout::channels_last);
   const Tensor w = Tensor::make(DType::f32, {64, 64, 3, 3}, Layout::channels_last);
   const Convolution op{Direction::forward, x, w, x, {{3, 3}, {1, 1}, {1, 1}}};
-  const auto engines = cuda::ConvolutionEngines(target, op, 32, card().memory_bytes).first(8);
+  const auto engines = cuda::ConvolutionEngines(target, op, {.may_compile = false}).first(8);
   EXPECT_GT(engines.size(), 1);
   for (const cuda::Engine& engine : engines) EXPECT_FALSE(engine.tensor_cores) << engine.name;
+}
+
+TEST_F(OnBackend, ACompiledEngineIsPassedOverOnlyWhereTheRulesSaySo) {
+  if (!kHasFrontend) GTEST_SKIP() << "built without the driver's double";
+  start("H100");
+  const cuda::CudnnTarget target{nullptr, description_of(card()), card().capability};
+  const Tensor x = Tensor::make(DType::f16, {64, 32, 112, 112}, Layout::channels_last);
+  const Tensor w = Tensor::make(DType::f16, {32, 1, 3, 3}, Layout::channels_last);
+  const Convolution depthwise{Direction::backward_data, x, w, x, {{3, 3}, {1, 1}, {1, 1}}, 32};
+  cuda::ConvolutionEngines sparing(target, depthwise, {.may_compile = false});
+  const auto engines = sparing.first(10);
+  EXPECT_TRUE(engines[0].stands_in);
+  EXPECT_EQ(std::ranges::count(engines, true, &cuda::Engine::compiled), 0);
+  EXPECT_EQ(sparing.compilation().ms, 0);
+
+  const cuda::EngineChoice shared;
+  cuda::ConvolutionEngines first(target, depthwise, shared);
+  cuda::ConvolutionEngines twin(target, depthwise, shared);
+  EXPECT_TRUE(first.first(1)[0].compiled && twin.first(1)[0].compiled);
+  EXPECT_GT(first.compilation().waited_ms, 0);
+  EXPECT_EQ(twin.compilation().waited_ms, 0);
+  EXPECT_EQ(twin.compilation().ms, first.compilation().ms);
 }
 
 TEST_P(FullSize, FusedAttentionGetsPlansOrItsReason) {
