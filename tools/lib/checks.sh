@@ -10,6 +10,7 @@ case ${1:-} in
 esac
 cd "$root" || exit
 failed_checks=()
+skipped_tests=
 
 # check NAME COMMAND...
 check() {
@@ -17,10 +18,16 @@ check() {
   "${@:2}" || failed_checks+=("$1")
 }
 
+# note_skips JUNIT_FILE... With AMPBENCH_REQUIRE_SIMULATION=1, skipping any of the simulated GPU is a failure.
+note_skips() {
+  skipped_tests=$("$venv/bin/python" tools/lib/skips.py "$@") ||
+    [[ ${AMPBENCH_REQUIRE_SIMULATION:-} != 1 ]] || failed_checks+=(simulation)
+}
+
 finish_checks() {
   if ((${#failed_checks[@]} > 0)); then
-    say "FAILED: ${failed_checks[*]}"
+    say "FAILED: ${failed_checks[*]}${skipped_tests:+. Tests skipped: $skipped_tests}"
     exit 1
   fi
-  say "all passed"
+  if [[ -n $skipped_tests ]]; then say "none failed. Tests skipped: $skipped_tests"; else say "all passed"; fi
 }
