@@ -126,7 +126,13 @@ def test_its_qualify_passes_on_the_cpu(bundle, program_at):
         ("selftest", "passed"),
         ("suite", "passed"),
     ]
-    assert sorted(os.listdir(qualify.folder / "out")) == ["qualify.tar.gz", "summary.txt"]
+    published, *others = sorted(os.listdir(qualify.folder / "out"))
+    assert others == ["qualify.tar.gz", "summary.txt"]
+    files = [path for path in (qualify.folder / "out" / published).rglob("*") if path.is_file()]
+    assert {"suite.json", "gemm.json", "conv.json"} <= {path.name for path in files}
+    for path in files:
+        assert str(bundle) not in path.read_text() and f'"{os.uname().nodename}"' not in path.read_text()
+    program_at(bundle / "bin/ampbench")("report", qualify.folder / "out" / published / "suite.json")
     listing = subprocess.check_output(["tar", "tf", qualify.folder / "out/qualify.tar.gz"], text=True)
     assert {"qualify/suite/run/results.json", "qualify/selftest/log.txt"} <= set(listing.split())
 

@@ -5,12 +5,27 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 grace_seconds=2
 stage_names=()
-declare -A stage_weights=()
+declare -A stage_seconds=() stage_quick_seconds=()
 
-# add_stage NAME WEIGHT, for a function stage_NAME. It runs in a folder of its own, which is archived.
+# add_stage NAME SECONDS QUICK_SECONDS, for a function stage_NAME. It runs in a folder of its own, which is archived.
 add_stage() {
   stage_names+=("$1")
-  stage_weights[$1]=$2
+  stage_seconds[$1]=$2
+  stage_quick_seconds[$1]=${3:-$2}
+}
+
+weight_of() { if [[ -n ${quick:-} ]]; then echo "${stage_quick_seconds[$1]}"; else echo "${stage_seconds[$1]}"; fi; }
+
+# publish FILE NAME: copies it, if it exists, to the folder for committing, less what names a machine or its user.
+publish() {
+  [[ -f $1 ]] || return 0
+  local text
+  text=$(sed -E 's/"(host|host_name|uuid|executable|[a-z_]+_path)": "([^"\\]|\\.)*"/"\1": ""/g' "$1")
+  text=${text//"$work/"/}
+  text=${text//"$root/"/}
+  [[ ${HOME:-/} == / ]] || text=${text//"$HOME/"/"~/"}
+  mkdir -p "$(dirname "$published/$2")"
+  printf '%s\n' "$text" >"$published/$2"
 }
 
 # Ends a stage that this machine cannot run: `{ skip REASON; return; }`.
@@ -38,6 +53,7 @@ attempt() {
 save_line() {
   echo "$1" | tee -a "$work/qualify/summary.txt"
   cp "$work/qualify/summary.txt" "$destination/summary.txt"
+  publish "$work/qualify/summary.txt" summary.txt
   tar --create --gzip --file "$destination/.partial" --directory "$work" qualify
   mv "$destination/.partial" "$destination/qualify.tar.gz"
 }
@@ -54,21 +70,29 @@ stop_early() {
   exit 130
 }
 
-# run_stages FOLDER SECONDS HEADING NAME... Each gets its share, by weight, of the time that is left.
+# allowance SECONDS_LEFT WEIGHT WEIGHT_LEFT: a stage's share of the time, and as much again if the later stages
+# then keep half of theirs. They tell less, and a stage that is cut short has wasted its time.
+allowance() {
+  local share=$(($1 * $2 / $3))
+  local most=$((share + ($1 - share) / 2)) twice=$((2 * share + grace_seconds))
+  echo $((twice < most ? twice : most))
+}
+
+# run_stages FOLDER PUBLISHED_NAME SECONDS HEADING NAME...
 run_stages() {
-  local destination=$1 seconds=$2 heading=$3 weight_left=0 failures=0
+  local destination=$1 published=$1/$2 seconds=$3 heading=$4 weight_left=0 failures=0
   local stage started deadline outcome detail running=
-  shift 3
+  shift 4
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   mkdir "$work/qualify"
   save_line "$heading"
-  for stage; do ((weight_left += stage_weights[$stage])); done
+  for stage; do weight_left=$((weight_left + $(weight_of "$stage"))); done
   for stage; do
     started=$SECONDS outcome=passed detail=
     trap stop_early INT TERM
-    deadline=$((SECONDS + (seconds - SECONDS) * stage_weights[$stage] / weight_left))
-    weight_left=$((weight_left - stage_weights[$stage]))
+    deadline=$((SECONDS + $(allowance $((seconds - SECONDS)) "$(weight_of "$stage")" $weight_left)))
+    weight_left=$((weight_left - $(weight_of "$stage")))
     mkdir "$work/qualify/$stage"
     cd "$work/qualify/$stage" || exit
     "stage_$stage" || [[ $outcome != passed ]] || outcome=FAILED
@@ -76,5 +100,6 @@ run_stages() {
     save_stage
   done
   echo "Logs and results: $destination/qualify.tar.gz"
+  echo "For benchmarks/results/: $published"
   ((failures == 0)) || exit 1
 }

@@ -5,6 +5,7 @@ import json
 import os
 import statistics
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -43,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--size", choices=["full", "small", "tiny"], help="default: as for `ampbench run`")
     parser.add_argument("--rounds", type=int, default=10, help="10 or more")
     parser.add_argument("--steps-only", action="store_true", help="on a GPU, leave out graphs and operations")
-    parser.add_argument("--json", type=Path, help="also write the rows here, after each workload")
+    parser.add_argument("--json", type=Path, help="also write the rows here, as each comes")
     options = parser.parse_args()
     options.on_gpu = options.device != "cpu"
     options.size = options.size or ("full" if options.on_gpu else "small")
@@ -81,12 +82,11 @@ def time_pair(programs: Path, name: str, precision: str, graph: bool, options: a
         return alternate([ours, theirs], options.rounds, 0 if options.on_gpu else 0.05)
 
 
-def compare_steps(programs: Path, name: str, options: argparse.Namespace, errors: list[str]) -> list[Row]:
+def compare_steps(programs: Path, name: str, options: argparse.Namespace, errors: list[str]) -> Iterator[Row]:
     kind = "cuda" if options.on_gpu else "cpu"
     precisions = [
         one for one in options.precision if supports(kind, one) and (options.on_gpu or one != "tf32")
     ]
-    rows = []
     fp32_ratios: list[float] = []
     for precision in sorted(precisions, key=lambda one: one != "fp32"):
         for graph in (False, True) if options.on_gpu and not options.steps_only else (False,):
@@ -102,20 +102,16 @@ def compare_steps(programs: Path, name: str, options: argparse.Namespace, errors
             case = f"{workload.name} {precision}"
             apart = other_algorithm(workload, kind, precision, options.layout == "channels_last")
             medians = statistics.median(ours), statistics.median(theirs)
-            rows.append(
-                Row(f"step, {_GRAPH}" if graph else "step", case, ratio(ours, theirs), *medians, apart)
-            )
+            yield Row(f"step, {_GRAPH}" if graph else "step", case, ratio(ours, theirs), *medians, apart)
             ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
             if precision == "fp32" and not graph:
                 fp32_ratios = ratios
             elif fp32_ratios and not graph:
-                rows.append(Row("speed-up over fp32", case, ratio(fp32_ratios, ratios), apart=apart))
-    return rows
+                yield Row("speed-up over fp32", case, ratio(fp32_ratios, ratios), apart=apart)
 
 
-def compare_operations(programs: Path, options: argparse.Namespace) -> list[Row]:
+def compare_operations(programs: Path, options: argparse.Namespace) -> Iterator[Row]:
     device = f"--device={options.device}"
-    rows = []
     if supports("cuda", "bf16"):
         shape = "--shape=" + ",".join([str(_GEMM_SIDE)] * 3)
         flags = device, shape, "--precision=bf16", "--benchmark_filter=forward", "--benchmark_repetitions=5"
@@ -128,7 +124,7 @@ def compare_operations(programs: Path, options: argparse.Namespace) -> list[Row]
             ours += [run["real_time"] / 1000 for run in runs if run["run_type"] == "iteration"]
             theirs += [product(60) for _ in range(5)]
         medians = statistics.median(ours), statistics.median(theirs)
-        rows.append(Row("GEMM rate", f"{_GEMM_SIDE} cubed, bf16", ratio(theirs, ours), *medians))
+        yield Row("GEMM rate", f"{_GEMM_SIDE} cubed, bf16", ratio(theirs, ours), *medians)
     for program, pattern in {
         "bench_cast": "/134217728/",
         "bench_scaler": "(unscale|check)/gpt2",
@@ -147,16 +143,17 @@ def compare_operations(programs: Path, options: argparse.Namespace) -> list[Row]
                 shares.setdefault(run["run_name"].removesuffix("/manual_time"), []).append(
                     run["share_of_ceiling"]
                 )
-        rows += [Row("share of copy rate", case, median_interval(values)) for case, values in shares.items()]
-    return rows
+        for case, values in shares.items():
+            yield Row("share of copy rate", case, median_interval(values))
+
+
+def line(row: Row) -> str:
+    times = [f"{ms:.3f}" if ms is not None else "" for ms in (row.ours_ms, row.pytorch_ms)]
+    case = "".join(letter if letter.isprintable() else "?" for letter in row.case)
+    return f"{row.measure:<20}{case:<30}{times[0]:>10}{times[1]:>12}  {row.ratio}"
 
 
 def print_table(rows: list[Row]) -> None:
-    def line(row: Row) -> str:
-        times = [f"{ms:.3f}" if ms is not None else "" for ms in (row.ours_ms, row.pytorch_ms)]
-        case = "".join(letter if letter.isprintable() else "?" for letter in row.case)
-        return f"{row.measure:<20}{case:<30}{times[0]:>10}{times[1]:>12}  {row.ratio}"
-
     print(f"{'measure':<20}{'case':<30}{'ours ms':>10}{'PyTorch ms':>12}  ours / PyTorch's [95%]")
     for reason in sorted({row.apart for row in rows}):
         if reason:
@@ -177,23 +174,35 @@ def main() -> int:
     print(f"Measured on {device}, at {options.size} size, against PyTorch {torch.__version__}\n", flush=True)
     rows: list[Row] = []
     failed = False
-    for name in [*options.workloads, *([None] if options.on_gpu and not options.steps_only else [])]:
+
+    def keep(row: Row) -> None:
+        """At once, so that a run that is cut short loses nothing."""
+        rows.append(row)
+        print(line(row), file=sys.stderr, flush=True)
+        save()
+
+    def save() -> None:
+        if options.json:
+            saved = {"device": device, "pytorch": torch.__version__, "rows": [asdict(row) for row in rows]}
+            options.json.write_text(json.dumps(saved, indent=1) + "\n", encoding="utf-8")
+
+    # Operations first: they take seconds, and a slow GEMM or kernel explains every step after it.
+    for name in [*([None] if options.on_gpu and not options.steps_only else []), *options.workloads]:
         print(f"timing {name or 'operations'}", file=sys.stderr)
         errors: list[str] = []
         try:
             programs = find_programs()
-            rows += (
+            for row in (
                 compare_steps(programs, name, options, errors)
                 if name
                 else compare_operations(programs, options)
-            )
+            ):
+                keep(row)
         except (OurError, RuntimeError) as error:
             errors.append(f"{name or 'operations'}: {error}")
         for message in errors:
             print(f"versus-pytorch: {message}", file=sys.stderr)
             failed = True
-        if options.json:
-            saved = {"device": device, "pytorch": torch.__version__, "rows": [asdict(row) for row in rows]}
-            options.json.write_text(json.dumps(saved, indent=1) + "\n", encoding="utf-8")
+    save()
     print_table(rows)
     return 1 if failed or not rows else 0
