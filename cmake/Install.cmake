@@ -14,6 +14,9 @@ if(AMPBENCH_HAS_CUDA)
   install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libampbench_cuda${CUDAToolkit_VERSION_MAJOR}.needs
           DESTINATION lib/ampbench)
 endif()
+if(TARGET ampbench_nvtx)
+  list(APPEND shipped ampbench_nvtx)
+endif()
 add_custom_target(ampbench_shipped)
 add_dependencies(ampbench_shipped ${shipped})
 
@@ -32,6 +35,7 @@ install(DIRECTORY tools/pytorch_peer DESTINATION tools OPTIONAL PATTERN __pycach
 install(DIRECTORY benchmarks/workloads DESTINATION benchmarks)
 install(DIRECTORY tests/fixtures DESTINATION tests OPTIONAL)
 install(PROGRAMS tools/slurm-array DESTINATION tools)
+install(DIRECTORY examples python DESTINATION . PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/ DESTINATION docs)
 install(FILES README.md LICENSE DESTINATION .)
 

@@ -46,11 +46,13 @@ ampbench_library(ampbench_engine STATIC subjects/engine)
 target_link_libraries(ampbench_engine PUBLIC ampbench_measure ampbench_training ampbench_timeline)
 
 find_package(nlohmann_json 3.10 REQUIRED)
+add_subdirectory(subjects/pytorch)
+
 ampbench_library(ampbench_checkpoint STATIC checkpoint)
 target_link_libraries(ampbench_checkpoint PUBLIC ampbench_core PRIVATE nlohmann_json::nlohmann_json)
 
 ampbench_library(ampbench_accuracy STATIC accuracy)
-target_link_libraries(ampbench_accuracy PUBLIC ampbench_engine ampbench_checkpoint)
+target_link_libraries(ampbench_accuracy PUBLIC ampbench_engine ampbench_pytorch ampbench_checkpoint)
 target_compile_options(ampbench_accuracy PRIVATE $<$<CONFIG:Release>:-O2>)  # It visits every activation.
 
 file(GLOB descriptions CONFIGURE_DEPENDS catalogue/cudnn/*.json)

@@ -62,7 +62,8 @@ class CsvRow {
 constexpr std::size_t kLeadingAxes = 11;
 
 void add_axis_values(CsvRow& row, std::span<const Axis> axes, const CaseSpec& spec) {
-  for (const Axis& axis : axes) row.add(axis.name, axis.text(axis.field.get(spec)));
+  for (const Axis& axis : axes)
+    row.add(axis.name, axis.describes(spec) ? axis.text(axis.field.get(spec)) : "");
 }
 
 void add_axes(CsvRow& row, const CaseSpec& spec) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/core/text.h"
+#include "reports/script_summary.h"
 
 namespace ampbench {
 namespace {
@@ -23,14 +24,8 @@ const CaseResult* fp32_twin(const WorkloadGroup& group, const LabelledCase& entr
 }
 
 std::string memory_clause(const WorkloadGroup& group, const LabelledCase& entry) {
-  const CaseResult& result = *entry.result;
   const CaseResult* twin = fp32_twin(group, entry);
-  if (twin == nullptr || !twin->peak_bytes || !result.peak_bytes) return "";
-  const double change =
-      100 * (static_cast<double>(*result.peak_bytes) / static_cast<double>(*twin->peak_bytes) - 1);
-  return std::abs(change) >= 1
-             ? fmt::format(", with {:.0f}% {} memory", std::abs(change), change < 0 ? "less" : "more")
-             : "";
+  return twin != nullptr ? memory_change_text(*twin, *entry.result) : "";
 }
 
 std::string comparison_sentence(const WorkloadGroup& group, const LabelledCase& best) {
@@ -85,12 +80,15 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
   if (result.speedup && result.speedup->baseline.ends_with("unfused")) {
     note("no FP32 twin has fused attention, so the speed-up is fusion's alone, over the unfused twin");
   }
-  if (result.loss_first && result.loss_last && !(*result.loss_last < *result.loss_first)) {
+  for (const std::string& text : result.script ? result.script->notes : std::vector<std::string>())
+    note(text);
+  // A script's two losses are on different batches.
+  if (!result.script && result.loss_first && result.loss_last && !(*result.loss_last < *result.loss_first)) {
     note("the loss did not fall; check the learning rate");
   }
   if (result.clocks && !result.clocks->throttling.empty())
     note("the GPU throttled: " + join(result.clocks->throttling, ", "));
-  if (result.timing->launch_bound) {
+  if (result.timing->launch_bound && !result.script) {
     note(
         "launch-bound: the GPU waits for the host. A framework's host is far slower than ours, so this time "
         "is a floor "
@@ -110,7 +108,17 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
 
 }  // namespace
 
+std::string memory_change_text(const CaseResult& before, const CaseResult& after) {
+  if (!before.peak_bytes || !after.peak_bytes) return "";
+  const double change =
+      100 * (static_cast<double>(*after.peak_bytes) / static_cast<double>(*before.peak_bytes) - 1);
+  return std::abs(change) >= 1
+             ? fmt::format(", with {:.0f}% {} memory", std::abs(change), change < 0 ? "less" : "more")
+             : "";
+}
+
 std::string verdict_sentence(const WorkloadGroup& group) {
+  if (const auto verdict = script_verdict(group)) return *verdict;
   const LabelledCase* best = nullptr;
   const LabelledCase* quickest = nullptr;
   const auto rank = [](const LabelledCase* entry) {
@@ -192,7 +200,7 @@ std::string speedup_text(const Speedup& speedup) {
 std::string loss_text(const CaseResult& result) {
   if (!result.loss_first) return "";
   return fmt::format("{:#.5g}", *result.loss_first) +
-         (result.loss_last ? fmt::format(" > {:#.5g}", *result.loss_last) : "");
+         (result.loss_last ? fmt::format(" → {:#.5g}", *result.loss_last) : "");
 }
 
 std::string payback_text(const SearchResult& search) {

@@ -16,6 +16,8 @@ std::string source_sentence(const Platform& platform);
 std::string tensor_core_text(
     const timeline::Usage& usage);  // "-" with no matmul, and "?" if none was recognised.
 std::string speedup_text(const Speedup& speedup);
+// Such as ", with 30% less memory". Empty if it is the same, or unknown.
+std::string memory_change_text(const CaseResult& before, const CaseResult& after);
 std::string loss_text(const CaseResult& result);
 std::string payback_text(const SearchResult& search);
 

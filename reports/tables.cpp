@@ -60,10 +60,10 @@ Table phase_table(const WorkloadGroup& group) {
   Table table = table_by_phase(
       group,
       group.cases[0].result->model ? "Each phase's modelled floor, in ms"
-                                   : "Phases in ms, each between two syncs",
+                                   : "Phases in ms, each between two syncs; other is the time outside them",
       [](const PhaseResult& phase) { return milliseconds_text(phase.synced_ms.median); },
       [](const Timing& timing) { return std::vector{optional_ms(timing.outside_phases_ms)}; });
-  table.header.emplace_back("step - sum");
+  table.header.emplace_back("other");
   table.drop_empty_columns();
   return table;
 }
@@ -106,10 +106,11 @@ Table layout_table(const WorkloadGroup& group) {
 
 Table one_time_table(const WorkloadGroup& group) {
   Table table{"One-time costs and the scaler",
-              {"case", "set-up ms", "first step ms", "loss scale", "skipped in warm-up"}};
+              {"case", "set-up ms", "compilation ms", "first step ms", "loss scale", "skipped in warm-up"}};
   for (const auto& [label, result] : group.cases) {
     if (!result->timing) continue;
-    table.rows.push_back({label, optional_ms(result->setup_ms), optional_ms(result->first_step_ms),
+    table.rows.push_back({label, optional_ms(result->setup_ms), optional_ms(result->compile_ms),
+                          optional_ms(result->first_step_ms),
                           result->loss_scale ? fmt::format("{}", *result->loss_scale) : "",
                           result->loss_scale ? std::to_string(result->timing->warmup_skipped_steps) : ""});
   }

@@ -7,6 +7,7 @@
 #include "harness/core/files.h"
 #include "harness/core/text.h"
 #include "harness/findings/from_run.h"
+#include "reports/script_summary.h"
 
 namespace ampbench {
 namespace {
@@ -88,17 +89,22 @@ std::string terminal_findings(std::span<const Finding> findings, bool bold) {
 std::string terminal_report(const Results& results, bool bold) {
   std::string text = wrapped(source_sentence(results.platform));
   if (!results.complete)
-    text += "The run was cut short; these are the cases that finished. --resume runs the rest.\n";
+    text += fmt::format("The run was cut short; these are the cases that finished.{}\n",
+                        results.sweep.empty() ? "" : " --resume runs the rest.");
   for (const WorkloadGroup& group : group_by_workload(results)) {
     const std::string verdict = wrapped(group.name + ": " + verdict_sentence(group), "", "  ");
     text += "\n" + emphasised(verdict, bold) + wrapped("(" + group.details + ")", "  ", "  ");
+    if (const std::string why = why_not_more(group); !why.empty()) text += "\n" + wrapped(why, "  ", "  ");
+    if (const auto lines = lines_to_paste(group, results.advice))
+      text += "\n" + wrapped(lines->title + ":", "  ", "  ") + terminal_code(lines->code, "      ");
     const bool modelled = results.platform.source == "modelled";
     text += terminal_table(modelled ? model_table(group) : step_table(group)) +
             terminal_table(phase_table(group));
     text += terminal_table(engine_table(group));
     // A CPU has no queue, so its in-flight times only repeat the synced ones.
     if (results.platform.device.kind != "cpu" && !modelled) text += terminal_table(in_flight_table(group));
-    text += terminal_table(activity_table(group)) + terminal_table(search_table(group));
+    text += terminal_table(script_change_table(group)) + terminal_table(activity_table(group)) +
+            terminal_table(search_table(group));
     for (const Table& table : layer_tables(
              group, group.cases.size() > (group.cases[0].result->spec.subject == SubjectKind::trace ? 1U : 4U)
                         ? 4
@@ -111,6 +117,7 @@ std::string terminal_report(const Results& results, bool bold) {
     if (!notes.empty()) text += "\n";
     for (const std::string& note : notes) text += wrapped(note, "  - ", "    ");
   }
+  for (const std::string& note : results.notes) text += "\n" + wrapped(note);
   return text;
 }
 

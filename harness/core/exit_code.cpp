@@ -16,6 +16,8 @@ int exit_code_of(const std::function<int()>& program) {
     const int code = program();
     if (std::fflush(stdout) != 0) throw Error("cannot write to standard output: {}", std::strerror(errno));
     return code;
+  } catch (const Interrupted&) {
+    return kInterrupted;
   } catch (const std::exception& error) {
     fmt::print(stderr, "ampbench: {}\n", printable(error.what()));
     return dynamic_cast<const InputError*>(&error) != nullptr ? kBadUsage : kFailed;

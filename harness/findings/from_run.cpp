@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/core/text.h"
+#include "harness/findings/from_script.h"
 #include "harness/findings/rules.h"
 
 namespace ampbench {
@@ -39,6 +40,12 @@ Evidence evidence_of_case(const CaseResult& result, const Platform& platform) {
   // Layers that were kept in FP32 on purpose are no sign that AMP missed them.
   if (seen.profile && !settings.keep_fp32.empty()) seen.profile->arithmetic_ms.clear();
   if (autocast_type(settings.precision) != DType::f32) seen.amp = settings.precision;
+  for (const Precision own : {Precision::fp16, Precision::bf16}) {
+    if (settings.precision == Precision::as_is && result.script &&
+        result.script->own_precision.starts_with(name_of(own)))
+      seen.amp = own;
+  }
+  if (result.script) seen.may_have_convolutions = true;
   if (result.clocks) seen.throttling = result.clocks->throttling;
   seen.loop.skipped_steps = result.timing->discarded_blocks;
   seen.loop.scaler_updates =
@@ -62,7 +69,9 @@ std::vector<Finding> causes_in(const WorkloadGroup& group, const Platform& platf
   std::vector<Finding> findings;
   for (const auto& [label, result] : group.cases) {
     if (!result->timing || result->model) continue;
-    for (Finding& finding : apply_rules(evidence_of_case(*result, platform))) {
+    std::vector<Finding> own = apply_rules(evidence_of_case(*result, platform));
+    if (result->script) add_script_findings(*result, own);
+    for (Finding& finding : own) {
       finding.evidence = fmt::format("in {}{}, {}", prefix, label, finding.evidence);
       findings.push_back(std::move(finding));
     }
@@ -83,7 +92,8 @@ std::vector<Finding> find_causes(const Results& results) {
 std::vector<Finding> leading_causes(const WorkloadGroup& group, const Platform& platform) {
   std::vector<Finding> findings = causes_in(group, platform, "");
   rank_findings(findings);
-  std::set<std::string> given{"launch-bound"};
+  std::set<std::string> given;
+  if (!group.cases[0].result->script) given.insert("launch-bound");
   if (std::ranges::any_of(group.cases, [](const LabelledCase& entry) { return !entry.result->native; }))
     given.insert("no-hardware");
   std::erase_if(findings, [&](const Finding& finding) { return !given.insert(finding.cause).second; });

@@ -22,7 +22,8 @@ int CaseTimer::whole_cycles(double steps) const {
 }
 
 void CaseTimer::warm_up() {
-  const nvtx::Range range(nvtx::Stage::warm_up);
+  std::optional<nvtx::Range> range;
+  if (settings_.marks_stages) range.emplace(nvtx::Stage::warm_up);
   // Short blocks give more rounds, and pairs that lie closer in time. The two syncs cost microseconds.
   const double block_ms = std::min(settings_.budget_ms / 40, 25.0);
   int& steps = samples_.steps_per_block;
@@ -45,7 +46,8 @@ void CaseTimer::warm_up() {
 }
 
 void CaseTimer::round() {
-  const nvtx::Range range(nvtx::Stage::measure);
+  std::optional<nvtx::Range> range;
+  if (settings_.marks_stages) range.emplace(nvtx::Stage::measure);
   const bool needs_phases = settings_.has_phases && samples_.phase_rounds.size() < kFewestRounds;
   const RoundSample sample = sampler_.sample_round(samples_.steps_per_block, needs_phases ? phase_steps_ : 0);
   spent_ms_ += sample.spent_ms;

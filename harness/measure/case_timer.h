@@ -10,6 +10,7 @@ struct TimerSettings {
   int cycle = 1;           // Input sizes, or a loader's workers; a block holds whole cycles of them.
   bool has_phases = true;  // A graph has none.
   bool has_scaler = false;
+  bool marks_stages = true;  // For NVTX. A script does that in its own process.
 };
 
 class CaseTimer {

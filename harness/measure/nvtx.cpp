@@ -12,10 +12,6 @@ namespace {
 
 int open_ranges = 0;
 
-constexpr std::uint32_t kGrey = 0x999999;
-// Okabe and Ito's palette, which colour-blind readers can tell apart.
-constexpr std::array<std::uint32_t, kPhaseCount> kPhaseColours{0x56b4e9, 0x0072b2, 0xe69f00, 0xd55e00,
-                                                               0xcc79a7, 0x009e73, 0xf0e442};
 constexpr std::array kStageNames{"warm-up", "measure", "profile", "step"};
 
 #ifdef AMPBENCH_HAS_NVTX

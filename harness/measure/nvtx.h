@@ -2,11 +2,18 @@
 // attached each costs a null check, and in a build without the NVTX headers, nothing.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <string>
 
 #include "harness/core/phase_clock.h"
 
 namespace ampbench::nvtx {
+
+constexpr std::uint32_t kGrey = 0x999999;
+// Okabe and Ito's palette, which colour-blind readers can tell apart.
+constexpr std::array<std::uint32_t, kPhaseCount> kPhaseColours{0x56b4e9, 0x0072b2, 0xe69f00, 0xd55e00,
+                                                               0xcc79a7, 0x009e73, 0xf0e442};
 
 enum class Stage { warm_up, measure, profile, step };
 

@@ -47,6 +47,10 @@ struct Axis {
   bool SubjectTraits::*needs = nullptr;
   bool training_only = false;
 
+  // False where a script has no value on it.
+  [[nodiscard]] bool describes(const CaseSpec& spec) const {
+    return spec.subject != SubjectKind::pytorch || (users & kScripts) != 0 || !field.names;
+  }
   [[nodiscard]] std::string flag() const;
   [[nodiscard]] std::string text(Index value) const;
   [[nodiscard]] std::vector<Index> parse(const FlagTexts& texts) const;  // Throws InputError.

@@ -57,6 +57,13 @@ void settle_search(CaseResult& result, const CaseResult* unsearched) {
 
 std::vector<CaseSpec> baseline_choices(const CaseSpec& spec) {
   std::vector<CaseSpec> choices;
+  if (spec.as_written) {
+    CaseSpec written = spec;
+    written.settings = *spec.as_written;
+    written.settings.mode = spec.settings.mode;
+    if (written != spec) choices.push_back(written);
+    return choices;
+  }
   if (spec.settings.precision != Precision::fp32) choices.push_back(at_precision(spec, Precision::fp32));
   if (spec.settings.attention == Attention::fused)
     choices.emplace_back(spec).settings.attention = Attention::unfused;
@@ -65,7 +72,8 @@ std::vector<CaseSpec> baseline_choices(const CaseSpec& spec) {
 
 std::optional<CaseSpec> torch_default_twin(const CaseSpec& spec) {
   const Precision precision = spec.settings.precision;
-  if (precision == Precision::fp32 || precision == Precision::torch_default) return std::nullopt;
+  if (precision == Precision::fp32 || precision == Precision::torch_default || precision == Precision::as_is)
+    return std::nullopt;
   return at_precision(spec, Precision::torch_default);
 }
 

@@ -7,8 +7,8 @@
 
 namespace ampbench {
 
-// FP32 with every other axis equal. For fused attention, the second choice is the unfused twin, so that what
-// fusion gains is never credited to precision.
+// A script as it is written, or else FP32 with every other axis equal. For fused attention, the second choice
+// is the unfused twin, so that what fusion gains is never credited to precision.
 std::vector<CaseSpec> baseline_choices(const CaseSpec& spec);
 std::optional<CaseSpec> torch_default_twin(const CaseSpec& spec);
 

@@ -71,6 +71,8 @@ struct CaseSpec {
   StepSettings settings;
   // Only a workload has a size, and a trace has no batch or optimizer either.
   SubjectKind subject = SubjectKind::workload;
+  // A script's own settings, where they are a case too, and so the baseline. Files do not hold them.
+  std::optional<StepSettings> as_written;
 
   bool operator==(const CaseSpec&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "harness/results/groups.h"
 
+#include <algorithm>
+
 #include "harness/core/text.h"
 
 namespace ampbench {
@@ -12,9 +14,28 @@ std::string shared_details(const std::vector<CaseSpec>& specs) {
   return join(parts, ", ");
 }
 
+std::string script_details(const WorkloadGroup& group, const std::vector<CaseSpec>& specs) {
+  const auto described = std::ranges::find_if(
+      group.cases, [](const LabelledCase& entry) { return entry.result->script.has_value(); });
+  if (described == group.cases.end()) return shared_details(specs);
+  const ScriptDetails& script = *described->result->script;
+  std::vector<std::string> parts{"written in " + script.own_precision,
+                                 with_commas(described->result->parameters) + " parameters"};
+  parts.insert(parts.end(), script.optimizers.begin(), script.optimizers.end());
+  for (const std::string& word : shared_words(specs))
+    parts.push_back(word == "single" ? "foreach=False" : word);
+  if (script.backward_passes > 1)
+    parts.push_back(fmt::format("{} backward passes a step", script.backward_passes));
+  if (script.ranks > 1) parts.push_back(fmt::format("{} ranks", script.ranks));
+  if (const auto& kept = specs.back().settings.keep_fp32; !kept.empty())
+    parts.push_back(join(kept, " and ") + " kept in FP32");
+  return join(parts, ", ");
+}
+
 }  // namespace
 
 std::string size_text(const CaseSpec& spec) {
+  if (spec.subject == SubjectKind::pytorch) return "your own PyTorch code";
   std::string text = name_of(spec.size) + " size";
   for (const auto& [name, value] : spec.overrides) text += fmt::format(", {}={}", name, value);
   if (!spec.settings.keep_fp32.empty())
@@ -43,6 +64,7 @@ std::vector<WorkloadGroup> group_by_workload(const Results& results) {
     for (std::size_t i = 0; i < labels.size(); ++i) group.cases[i].label = labels[i];
     const Index parameters = group.cases[0].result->parameters;
     group.details = shared_details(specs) + ", " + with_commas(parameters) + " parameters";
+    if (specs[0].subject == SubjectKind::pytorch) group.details = script_details(group, specs);
     if (specs[0].subject == SubjectKind::trace)
       group.details =
           "a step is the sum of the trace's products and convolutions, each times its count: no casts, other "

@@ -11,7 +11,7 @@ namespace {
 // Empty where the axis is at a default that needs no word.
 std::string axis_word(const Axis& axis, const CaseSpec& spec) {
   const Index value = axis.field.get(spec);
-  if (axis.training_only && spec.settings.mode != Mode::train) return "";
+  if (!axis.describes(spec) || (axis.training_only && spec.settings.mode != Mode::train)) return "";
   if (!axis.field.names) return fmt::format("{} {}", axis.name, value);
   return axis.words.empty() ? axis.text(value) : axis.words.at(value);
 }

@@ -10,6 +10,7 @@
 #include "harness/results/device_info.h"
 #include "harness/results/finding.h"
 #include "harness/results/modelled.h"
+#include "harness/results/script.h"
 #include "harness/results/search.h"
 #include "harness/results/timing.h"
 #include "harness/timeline/profile.h"
@@ -76,6 +77,7 @@ struct CaseResult {
   std::vector<LayerResult> layers;
   std::vector<Misalignment> misaligned;
   std::optional<ModelDetails> model;
+  std::optional<ScriptDetails> script;
   std::optional<Activity> activity;
   std::string unrecorded;  // Why there is no activity or trace, where one was due.
   std::string trace;       // The file's path inside the run's folder.
@@ -89,6 +91,7 @@ struct Advice {
   std::string reason;
   std::optional<double> step_ms, gain_ms;  // The gain is for as many samples as the unchanged step has.
   std::optional<Speedup> speedup;          // In samples a second.
+  std::optional<std::string> code;         // For a script: the lines that give the changed case.
 };
 
 // A row of a benchmark program.
@@ -124,6 +127,7 @@ struct Results {
   std::optional<Shard> shard;
   std::vector<CaseResult> yardstick;  // The same in every shard, since their own cases all differ.
   std::vector<Resumption> resumed;
+  std::vector<std::string> notes;  // Of the run as a whole.
 };
 
 // A plan holds several GPUs' cases. Any other run comes back as it is.

@@ -9,6 +9,7 @@
 #include "reports/cluster/cluster.h"
 #include "reports/html/charts.h"
 #include "reports/html/markup.h"
+#include "reports/script_summary.h"
 
 namespace ampbench {
 namespace {
@@ -40,6 +41,13 @@ std::string tables_section(const Section& section, Table (*make)(const WorkloadG
   return titled(title, body);
 }
 
+std::string script_answer(const Part& part) {
+  const std::string why = why_not_more(part.group);
+  const auto lines = lines_to_paste(part.group, part.run->advice);
+  return (why.empty() ? "" : element("p", why)) +
+         (lines ? element("p", lines->title + ":") + html::code_block(lines->code) : "");
+}
+
 std::string verdict_list(const std::vector<Section>& sections) {
   std::string list;
   for (std::size_t i = 0; i < sections.size(); ++i) {
@@ -51,13 +59,18 @@ std::string verdict_list(const std::vector<Section>& sections) {
       list += "<p>" + element("strong", sentence) + "</p>";
     for (const Part& part : section.parts)
       list +=
-          element("p", (section.parts.size() > 1 ? part.device + ": " : "") + verdict_sentence(part.group));
+          element("p", (section.parts.size() > 1 ? part.device + ": " : "") + verdict_sentence(part.group)) +
+          script_answer(part);
     list += "</dd>\n";
   }
   return list.empty() ? "" : "<section><h2>Verdict</h2><dl class=verdicts>" + list + "</dl></section>\n";
 }
 
-std::string notes_list(const Part& part) { return html::bullets(group_notes(part.group)); }
+std::string notes_list(const Part& part) {
+  std::vector<std::string> notes = group_notes(part.group);
+  notes.insert(notes.end(), part.run->notes.begin(), part.run->notes.end());
+  return html::bullets(notes);
+}
 
 std::string causes_list(const Part& part) {
   return html::findings_list(leading_causes(part.group, part.run->platform));
@@ -96,7 +109,8 @@ std::string workload_section(const Section& section, std::size_t index) {
          titled(modelled ? "Each phase's floor, modelled" : "Where a step's time goes",
                 html::phase_bars(section)) +
          titled("Device, host and waiting time", html::in_flight_bars(section)) +
-         tables_section(section, layout_table) + tables_section(section, search_table) +
+         tables_section(section, script_change_table) + tables_section(section, layout_table) +
+         tables_section(section, search_table) +
          titled(modelled ? "Ideal speed-up against batch size, modelled" : "Speed-up against batch size",
                 for_each_part(section, html::batch_plot)) +
          titled("Layers on a roofline", for_each_part(section, layer_details)) +

@@ -1,7 +1,7 @@
 #include "reports/json/fixture_json.h"
 
 #include "harness/core/files.h"
-#include "reports/json/codec.h"
+#include "harness/core/json_codec.h"
 
 namespace ampbench {
 

@@ -63,7 +63,31 @@ void fields(Codec& field, Activity& activity) {
   field("warnings", activity.warnings);
 }
 
+void fields(Codec& field, LoaderFacts& loader) {
+  field("workers", loader.workers);
+  field("pin_memory", loader.pinned);
+}
+
+void fields(Codec& field, StepChange& change) {
+  field("ms", change.ms);
+  field("parts_ms", change.parts_ms);
+}
+
+void fields(Codec& field, ScriptDetails& script) {
+  field("framework", script.framework);
+  field("optimizers", script.optimizers);
+  field("ranks", script.ranks);
+  field("backward_passes", script.backward_passes);
+  field("loader", script.loader);
+  field("own_precision", script.own_precision);
+  field("code", script.code);
+  field("change", script.change);
+  field("findings", script.profile_findings);
+  field("notes", script.notes);
+}
+
 void axis_field(Codec& field, const Axis& axis, CaseSpec& spec) {
+  if (field.writing() && !axis.describes(spec)) return field.write_null(axis.name);
   Index value = axis.field.get(spec);
   if (axis.field.names) {
     std::string text = axis.text(value);
@@ -134,6 +158,7 @@ void fields(Codec& field, CaseResult& result) {
   field("layers", result.layers);
   field("misaligned", result.misaligned);
   field("activity", result.activity);
+  field("script", result.script);
   field("unrecorded", result.unrecorded);
   field("trace", result.trace);
   modelled_fields(field, result);
@@ -166,6 +191,7 @@ void fields(Codec& field, Advice& advice) {
   field("gain_ms", advice.gain_ms);
   field("speedup", advice.speedup);
   field("from", advice.from);
+  field("code", advice.code);
 }
 
 void fields(Codec& field, Shard& shard) {
@@ -195,6 +221,7 @@ void fields(Codec& field, Results& results) {
   field("cases", results.cases);
   field("findings", results.findings);
   field("advice", results.advice);
+  field("notes", results.notes);
 }
 
 std::string results_json(const Results& results) { return json_text(encode(results), 1) + "\n"; }

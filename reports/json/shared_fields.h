@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/accuracy/report.h"
-#include "reports/json/codec.h"
+#include "harness/core/json_codec.h"
 
 namespace ampbench {
 

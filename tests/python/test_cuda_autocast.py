@@ -64,6 +64,7 @@ CALLS = {
     "multi_dot": lambda t, i: torch.linalg.multi_dot([t(4, 4), t(4, 4), t(4, 4)]),
     "vector_norm": lambda t, i: torch.linalg.vector_norm(t(4, 4)),
     "matrix_norm": lambda t, i: torch.linalg.matrix_norm(t(4, 4)),
+    "matrix_sqrth": lambda t, i: torch.ops.aten.linalg_matrix_sqrth(t(4, 4)),
     "renorm": lambda t, i: torch.renorm(t(4, 4), 2, 0, 1),
     "prelu": lambda t, i: F.prelu(t(4, 4), t(1)),
     "bilinear layer": lambda t, i: F.bilinear(t(4, 4), t(4, 4), t(2, 4, 4)),

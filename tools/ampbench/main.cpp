@@ -1,10 +1,12 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 
 #include "harness/core/error.h"
 #include "harness/core/text.h"
 #include "tools/ampbench/commands/command.h"
+#include "tools/ampbench/commands/script_flags.h"
 #include "tools/ampbench/runner/worker.h"
 #include "tools/ampbench/version/version.h"
 
@@ -38,6 +40,18 @@ void add_flag(CLI::App& parser, const Flag& flag) {
                    suggestion(given, choices));
 }
 
+// Returns how many arguments are left for the parser.
+int take_script(const std::vector<std::string>& arguments, const std::vector<Command>& commands) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes == arguments.end()) return static_cast<int>(arguments.size());
+  const auto command = std::ranges::find(commands, arguments[0], &Command::name);
+  const std::vector<std::string> words(dashes + 1, arguments.end());
+  if (command == commands.end() || command->script == nullptr || !is_a_command(words))
+    return static_cast<int>(arguments.size());
+  *command->script = words;
+  return static_cast<int>(dashes - arguments.begin());
+}
+
 int run_program(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (!arguments.empty() && arguments[0] == kWorkerArgument) return worker_main();
@@ -58,7 +72,7 @@ int run_program(int argc, char** argv) {
     for (const Flag& flag : command.flags) add_flag(*subcommand, flag);
   }
   try {
-    parser.parse(argc, argv);
+    parser.parse(1 + take_script(arguments, commands), argv);
   } catch (const CLI::Success& request) {
     return parser.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -7,6 +7,7 @@ script take one more step, and returns the reply.
 from __future__ import annotations
 
 import atexit
+import contextlib
 import json
 import os
 import socket
@@ -65,6 +66,9 @@ class Agent:
             atexit.register(self.close)
             os.register_at_fork(after_in_child=self._leave_to_parent)
 
+    def is_connected(self) -> bool:
+        return self._link is not None
+
     def close(self) -> None:
         if self._link is not None:
             if self.partial_reply is not None:
@@ -87,7 +91,7 @@ class Agent:
         optimizers = list(self.loop.rhythm.made)
         self._find_models(parameters_of(optimizers))
         self.framework = discovery.framework()
-        if not discovery.fixed_precision(self.models.in_use, self.models.parameters()):
+        if not discovery.sharded_by(self.models.in_use):
             self.snapshot = Snapshot(self.models.roots, self.models.trained, optimizers)
         self._life = self._live()
 
@@ -130,20 +134,26 @@ class Agent:
         loop, models = self.loop, self.models
         self.device = device_at(max(models.parameters(), key=lambda weight: weight.numel()).device)
         loop.autocast.device_type = self.device.type
-        loop.rhythm.pattern = []
+        loop.rhythm.pattern = []  # The first step may be unlike the rest.
         finder = discovery.EntryFinder(loop, models)
         self._until_discovered.enter_context(finder.patches)
+        with contextlib.suppress(OSError):  # The program has gone, which connecting finds.
+            (self.folder / "saw-step").touch()
         for _ in range(_STEPS_TO_WATCH):
-            loop.loaders.latest = None if not loop.uses_loader else loop.loaders.latest
             yield
-            loop.uses_loader = loop.loaders.latest is not None
+            loop.uses_loader |= loop.facts.batches > 0
             finder.without_gradients.append(set())
         self._until_discovered.close()
         loop.autocast.learning = False
         loop.calls_modules = bool(models.entries)
         if self.snapshot is not None:
             self.snapshot.forget_frozen(models.trained)
-        description = {**discovery.describe(loop, models, self.device), "framework": self.framework}
+        description = {
+            **discovery.describe(loop, models, self.device),
+            "framework": self.framework,
+            "batch": finder.batch,
+            "steps_taken": 1 + _STEPS_TO_WATCH,
+        }
         self.rank = description["rank"]
         self.imposer = Imposer(self.patches, loop, models, self.device.type, finder, description)
         return description

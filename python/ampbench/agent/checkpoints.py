@@ -95,7 +95,8 @@ class CheckpointGuard:
 
     def watch_torch(self, torch: ModuleType) -> None:
         for module in (torch, torch.serialization, torch.jit):
-            self._wrap(module, "save", functools.partial(self._save, "f"))
+            if hasattr(module, "save"):  # TorchScript has gone from late releases.
+                self._wrap(module, "save", functools.partial(self._save, "f"))
 
     def watch_safetensors(self, safetensors: ModuleType) -> None:
         self._wrap(safetensors, "serialize_file", functools.partial(self._save, "filename"))

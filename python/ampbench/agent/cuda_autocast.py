@@ -34,7 +34,7 @@ _NAMES = {
         pdist cdist renorm logsumexp norm nll_loss nll_loss2d poisson_nll_loss cosine_embedding_loss
         hinge_embedding_loss kl_div l1_loss smooth_l1_loss huber_loss mse_loss margin_ranking_loss
         multilabel_margin_loss soft_margin_loss triplet_margin_loss multi_margin_loss
-        binary_cross_entropy_with_logits""",
+        binary_cross_entropy_with_logits linalg_matrix_sqrth""",
     "fp32 result": "softmax log_softmax sum prod cumsum cumprod linalg_vector_norm linalg_matrix_norm",
     "widest": "addcdiv addcmul atan2 bilinear cross dot vdot grid_sampler index_put tensordot scatter_add",
     "refused": "binary_cross_entropy",

@@ -17,7 +17,7 @@ from .device import Cpu
 from .layers import TYPE_NAMES
 from .loop import Loop
 from .models import Models, class_names, is_compiled
-from .patches import Patches
+from .patches import Patches, input_shape
 from .scaling import can_scale
 
 
@@ -36,24 +36,21 @@ def framework() -> str:
     return next((name for name in ("transformers", "lightning", "accelerate") if name in packages), "")
 
 
-def fixed_precision(roots: list[nn.Module], weights: list[torch.Tensor]) -> str:
-    """Why no other precision can be imposed. Empty if one can."""
+def sharded_by(roots: list[nn.Module]) -> str:
     classes = {name for root in roots for module in root.modules() for name in class_names(module)}
     if "DeepSpeedEngine" in classes:
-        return (
-            "DeepSpeed owns this script's precision; change fp16 or bf16 in its config, and compare two runs"
-        )
-    if classes & {"FullyShardedDataParallel", "FSDPModule"}:
-        return "FSDP owns this script's precision; change its mixed-precision policy, and compare two runs"
+        return "DeepSpeed"
+    return "FSDP" if classes & {"FullyShardedDataParallel", "FSDPModule"} else ""
+
+
+def weights_type(weights: list[torch.Tensor]) -> str:
+    """The type of any trained 16-bit weight, or else that of most."""
     sizes: Counter[torch.dtype] = Counter()
     for weight in weights:
         sizes[weight.dtype] += weight.numel()
-    main = sizes.most_common(1)[0][0]
-    narrow = [w.dtype for w in weights if w.requires_grad and w.dtype in (torch.float16, torch.bfloat16)]
-    if main in (torch.float32, torch.complex64) and not narrow:
-        return ""
-    name = str(narrow[0] if narrow else main).replace("torch.", "")
-    return f"the weights are already {name}; load them in float32 to compare precisions"
+    narrow = (w.dtype for w in weights if w.requires_grad and w.dtype in (torch.float16, torch.bfloat16))
+    main = next(narrow, sizes.most_common(1)[0][0])
+    return "fp32" if main == torch.complex64 else TYPE_NAMES.get(main, str(main).replace("torch.", ""))
 
 
 class EntryFinder:
@@ -64,6 +61,7 @@ class EntryFinder:
         self.patches = Patches()
         self.switched_off: set[int] = set()
         self.without_gradients: list[set[int]] = [set()]  # For each step.
+        self.batch = 0
         self._depth = 0
         hidden = models.compiled_modules()
         for module in {id(m): m for root in models.roots for m in root.modules()}.values():
@@ -71,12 +69,13 @@ class EntryFinder:
                 self.patches.before_forward(module, self._enter)
                 self.patches.after_forward(module, self._leave)
 
-    def _enter(self, module: nn.Module, *_: Any) -> None:
+    def _enter(self, module: nn.Module, args: Any, kwargs: Any) -> None:
         if not self.loop.is_on_thread():
             return
         self._depth += 1
         if self._depth == 1:
             self.models.add_entry(module)
+            self.batch = self.batch or next(iter(input_shape(args, kwargs)), 0)
             if self.loop.autocast.in_switched_off_region():
                 self.switched_off.add(id(module))
             if not torch.is_grad_enabled():
@@ -114,9 +113,12 @@ def describe(loop: Loop, models: Models, device: Cpu) -> dict[str, Any]:
             (m.weight.dim() for m in modules.values() if isinstance(m, nn.modules.conv._ConvNd)), default=0
         ),
         "optimizers": [type(optimizer).__name__ for optimizer in optimizers],
-        "fixed_precision": fixed_precision(models.in_use, weights),
+        "sharded_by": sharded_by(models.in_use),
+        "weights": weights_type(weights),
+        "titles": [title for title, _ in models.titled_roots()],
+        "backward_passes": loop.rhythm.pattern.count(None),
         "no_fp16": no_fp16,
-        "autocast": own_types[0] if own_types else "",
+        "autocast": own_types[0] if own_types else None,
         "has_scaler": loop.own_scaler is not None,
         "matmul_tf32": matmul_tf32,
         "cudnn_tf32": cudnn_tf32,

@@ -14,7 +14,7 @@ from .autocast import keep_in_fp32
 from .discovery import EntryFinder
 from .loop import Loop
 from .models import Models, unwrapped
-from .patches import Function, Patches, tensors_in
+from .patches import Function, Patches, input_shape
 from .scaling import Scaling, set_scale
 from .state import Snapshot
 
@@ -125,12 +125,7 @@ class Imposer:
         else:
             loop.facts.evaluations += 1
         if not loop.facts.input_shape:
-            first = (
-                args[0]
-                if args and isinstance(args[0], torch.Tensor)
-                else next(tensors_in((args, kwargs)), None)
-            )
-            loop.facts.input_shape = [] if first is None or first.is_nested else list(first.shape)
+            loop.facts.input_shape = input_shape(args, kwargs)
         if self._layout is None:
             return None
         return tree_map(functools.partial(settings.in_layout, layout=self._layout), (args, kwargs))

@@ -7,6 +7,7 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
+from .device import now_ms
 from .patches import Function
 
 
@@ -32,7 +33,7 @@ class Loaders:
         self.epochs: weakref.WeakKeyDictionary[Any, Epoch] = weakref.WeakKeyDictionary()
         self.latest: Epoch | None = None
         self.draining = False
-        self._lately: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._in_use: weakref.WeakSet[Any] = weakref.WeakSet()
 
     def begin_epoch(self, loader: Any, iterator: Any) -> None:
         try:
@@ -53,27 +54,44 @@ class Loaders:
             batch = fetch(iterator)
         except StopIteration:
             if epoch.owed == 0:
+                self._in_use.discard(iterator)
                 raise
             epoch.owed -= 1
             return copy.deepcopy(epoch.spare), True
         self.latest = epoch
-        self._lately.add(iterator)
+        self._in_use.add(iterator)
         epoch.given += 1
         at_edge = epoch.given <= max(1, epoch.workers) or epoch.given + epoch.owed == epoch.length
         return batch, at_edge and not epoch.is_short()
 
     def drain(self) -> None:
         """A full queue would hide a slow loader from a short block of steps."""
+        for iterator in list(self._in_use):
+            self._take(iterator, self.epochs[iterator].prefetched)
+
+    def ms_per_batch(self) -> float | None:
+        """An upper bound: of two batches for each worker, at least one is made from start to end."""
+        self.drain()
+        total = 0.0
+        for iterator in list(self._in_use):
+            workers, start = self.epochs[iterator].workers, now_ms()
+            if not self._take(iterator, 2 * workers):
+                return None
+            total += (now_ms() - start) / max(1, workers)
+        return total
+
+    def _take(self, iterator: Any, count: int) -> bool:
+        """False if the epoch has too few."""
+        epoch = self.epochs[iterator]
+        if epoch.is_short():
+            return count == 0
         self.draining = True
         try:
-            for iterator in list(self._lately):
-                epoch = self.epochs[iterator]
-                for _ in range(0 if epoch.is_short() else epoch.prefetched):
-                    batch = next(iterator, self)
-                    if batch is self:
-                        break
-                    epoch.spare = batch
-                    epoch.owed += 1
+            for _ in range(count):
+                epoch.spare = next(iterator)
+                epoch.owed += 1
+        except StopIteration:
+            return False
         finally:
             self.draining = False
-            self._lately.clear()
+        return True

@@ -25,6 +25,7 @@ class StepFacts:
     """What happened in a step, from which the program tells whether it was a usual one."""
 
     backward_passes: int = 0
+    batches: int = 0
     evaluations: int = 0
     saves: int = 0
     at_epoch_edge: bool = False
@@ -136,6 +137,7 @@ class Loop:
         if self.loaders.draining or not self.is_on_thread():
             return original(iterator)
         batch, at_edge = self._load(self.loaders.next_batch, original, iterator)
+        self.facts.batches += 1
         self.facts.at_epoch_edge |= at_edge
         return batch
 

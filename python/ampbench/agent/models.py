@@ -76,15 +76,19 @@ class Models:
         found = [*self.trained, *(p for root in self.in_use for p in root.parameters())]
         return list({id(parameter): parameter for parameter in found}.values())
 
+    def titled_roots(self) -> Iterator[tuple[str, nn.Module]]:
+        counts: Counter[str] = Counter()
+        for root in dict.fromkeys(map(unwrapped, self.in_use)):
+            kind = type(root).__name__
+            counts[kind] += 1
+            yield kind if counts[kind] == 1 else f"{kind}{counts[kind]}", root
+
     def named_modules(self) -> Iterator[tuple[str, nn.Module]]:
         """With several models, each name starts with its model's class."""
         seen: set[nn.Module] = set()
-        counts: Counter[str] = Counter()
-        for root in map(unwrapped, self.in_use):
-            kind = type(root).__name__
-            counts[kind] += 1
-            title = kind if counts[kind] == 1 else f"{kind}{counts[kind]}"
-            for name, module in root.named_modules(seen, title if len(self.in_use) > 1 else ""):
+        roots = list(self.titled_roots())
+        for title, root in roots:
+            for name, module in root.named_modules(seen, title if len(roots) > 1 else ""):
                 if unwrapped(module) is module:
                     yield name.replace("._orig_mod", "") or title, module
 
@@ -97,7 +101,7 @@ class Models:
         hidden: set[int] = set()
         for root in self.roots:
             for module in root.modules():
-                if is_compiled(module) or isinstance(module, torch.jit.ScriptModule):
+                if is_compiled(module) or "ScriptModule" in class_names(module):
                     is_wrapper = "OptimizedModule" in class_names(module)
                     hidden.update(
                         id(part) for part in module.modules() if part is not module or not is_wrapper

@@ -19,4 +19,13 @@ def check_case(agent: Agent, order: Message) -> Steps:
     return {"refusal": agent.imposer.refusal(order["case"])}
 
 
-ORDERS: dict[str, Callable[[Agent, Message], Steps]] = {"check": check_case, "steps": take_steps}
+def time_loader(agent: Agent, order: Message) -> Steps:
+    yield from ()
+    return {"ms_per_batch": agent.loop.loaders.ms_per_batch()}
+
+
+ORDERS: dict[str, Callable[[Agent, Message], Steps]] = {
+    "check": check_case,
+    "loader": time_loader,
+    "steps": take_steps,
+}

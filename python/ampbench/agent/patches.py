@@ -31,6 +31,12 @@ def tensors_in(value: object) -> Iterator[torch.Tensor]:
             yield from tensors_in(vars(leaf))
 
 
+def input_shape(args: Any, kwargs: Any) -> list[int]:
+    """Of a call's first tensor."""
+    first = args[0] if args and isinstance(args[0], torch.Tensor) else next(tensors_in((args, kwargs)), None)
+    return [] if first is None or first.is_nested else list(first.shape)
+
+
 class Hook:
     """A module's hook that a pickled or copied model does not take with it."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import math
 from typing import TYPE_CHECKING, Any, Generator
 
@@ -51,12 +50,22 @@ def _clock_named(name: str, agent: Agent, profiled: ProfilerRanges) -> Clock:
 
 def _peak_on_cpu(agent: Agent, profiler: Any) -> int:
     """The profiler sees what was allocated while it ran, which is all but the weights and the data."""
-    events = [event for event in profiler.profiler.kineto_results.events() if event.name() == "[memory]"]
-    start = "start_ns" if events and hasattr(events[0], "start_ns") else "start_us"
-    events.sort(key=lambda event: getattr(event, start)())
+    allocations, events = [], list(profiler.profiler.kineto_results.experimental_event_tree())
+    while events:
+        event = events.pop()
+        events.extend(event.children)
+        if hasattr(event.extra_fields, "alloc_size"):
+            allocations.append((event.start_time_ns, event.extra_fields.ptr, event.extra_fields.alloc_size))
+    live: dict[int, int] = {}
+    total = peak = 0
+    for _, address, size in sorted(allocations):
+        # By address, since it also sees what an earlier pass allocated being freed.
+        total += max(size, 0) - live.get(address, 0)
+        live[address] = max(size, 0)
+        peak = max(peak, total)
     held = [*agent.models.parameters(), *(b for root in agent.models.in_use for b in root.buffers())]
     weights = sum(tensor.numel() * tensor.element_size() for tensor in held)
-    return int(weights + max(itertools.accumulate(event.nbytes() for event in events), default=0))
+    return weights + peak
 
 
 def _profiler(agent: Agent, with_kernels: bool) -> Any:
@@ -83,7 +92,8 @@ def take_steps(agent: Agent, order: dict[str, Any]) -> Generator[None, None, dic
         }
 
     agent.partial_reply = reply
-    loop.loaders.drain()
+    if order["drain"]:
+        loop.loaders.drain()
     device.reset_peak()
     profiled = ProfilerRanges()
     with contextlib.ExitStack() as scope:

@@ -19,7 +19,8 @@ struct Flag {
 struct Command {
   std::string name, help;
   std::vector<Flag> flags;
-  std::function<int()> run;  // Owns what the flags point at.
+  std::function<int()> run;                    // Owns what the flags point at.
+  std::vector<std::string>* script = nullptr;  // Where the words after `--` go, if they are a command.
 };
 
 Command run_command(const std::vector<std::string>& arguments);

@@ -1,20 +1,46 @@
-#include "tools/ampbench/commands/command.h"
-#include "tools/ampbench/commands/explain_traces.h"
-
 #include <memory>
 
+#include "tools/ampbench/commands/command.h"
+#include "tools/ampbench/commands/explain_traces.h"
+#include "tools/ampbench/commands/script_flags.h"
+#include "tools/ampbench/runner/output_folder.h"
+#include "tools/ampbench/runner/script_run.h"
+
 namespace ampbench {
+namespace {
+
+int explain_script(ExplainFlags flags, const ScriptFlags& script_flags) {
+  refuse_for_a_script({{"a trace", !flags.traces.empty()}});
+  pytorch::ScriptOptions script = script_flags.options("auto");
+  // Claimed now, so that an earlier report there is refused before the script runs.
+  std::optional<OutputFolder> out;
+  if (!flags.out.empty()) script.out = out.emplace(flags.out, flags.overwrite, "explain.json").path();
+  return with_trace_as_written(script, [&](const std::filesystem::path& trace) {
+    out.reset();
+    flags.traces = {trace.string()};
+    return explain_traces(flags);
+  });
+}
+
+}  // namespace
 
 Command explain_command() {
   const auto flags = std::make_shared<ExplainFlags>();
-  return {
+  const auto script = std::make_shared<ScriptFlags>();
+  Command command{
       "explain",
-      "Say why a PyTorch or Nsight Systems trace is slow, or what changed from an FP32 trace to an AMP one.",
+      "Say why a PyTorch or Nsight Systems trace is slow, or what changed from an FP32 trace to an AMP one. "
+      "To record your script first: ampbench explain [OPTIONS] -- python train.py",
       {{"traces", "TRACE [AMP_TRACE]", "A .json, .json.gz, .sqlite or .nsys-rep file", &flags->traces},
        {"--json", "", "Print every finding and figure as JSON", &flags->json},
        {"--out", "DIR", "Write report.html and explain.json there", &flags->out},
        {"--overwrite", "", "Replace an earlier report in --out", &flags->overwrite}},
-      [flags] { return explain_traces(*flags); }};
+      [flags, script] {
+        script->refuse_without_script();
+        return script->given() ? explain_script(*flags, *script) : explain_traces(*flags);
+      }};
+  script->add_to(command);
+  return command;
 }
 
 }  // namespace ampbench

@@ -9,8 +9,9 @@ namespace ampbench {
 
 Flag keep_flag(FlagTexts& texts);
 
-// Sorted and distinct, so that two runs with the same patterns compare. Throws InputError for one that
-// matches no layer of any of the workloads.
+// Sorted and distinct, so that two runs with the same patterns compare.
+std::vector<std::string> kept_patterns(const FlagTexts& texts);
+// The same, but it throws InputError for one that matches no layer of any of the workloads.
 std::vector<std::string> kept_patterns(const FlagTexts& texts, const std::vector<WorkloadSource>& sources,
                                        const WorkloadChoices& choices);
 

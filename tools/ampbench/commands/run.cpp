@@ -4,8 +4,10 @@
 #include "tools/ampbench/commands/axis_flags.h"
 #include "tools/ampbench/commands/command.h"
 #include "tools/ampbench/commands/keep_flag.h"
+#include "tools/ampbench/commands/script_flags.h"
 #include "tools/ampbench/runner/request.h"
 #include "tools/ampbench/runner/resume.h"
+#include "tools/ampbench/runner/script_run.h"
 #include "tools/ampbench/runner/shards.h"
 
 namespace ampbench {
@@ -14,6 +16,7 @@ namespace {
 struct RunFlags {
   FlagTexts workloads, set, keep_fp32;
   AxisFlags axes;
+  ScriptFlags script;
   std::string device = "auto", size, out, budget = "2", seed = "0", vary_shapes = "1";
   std::string shard, from_trace;
   bool resume = false, overwrite = false, profile = false, layers = false, trace = false, no_cupti = false,
@@ -43,10 +46,40 @@ std::vector<TracedOp> operations_to_measure(const RunFlags& flags) {
   return traced.ops;
 }
 
+int run_script(const RunFlags& flags, const std::vector<std::string>& arguments) {
+  const auto stray_axis = flags.axes.given_beyond(kScripts);
+  refuse_for_a_script({{"a workload", !flags.workloads.empty()},
+                       {stray_axis.value_or(""), stray_axis.has_value()},
+                       {"--size", !flags.size.empty()},
+                       {"--set", !flags.set.empty()},
+                       {"--vary-shapes", flags.vary_shapes != "1"},
+                       {"--seed", flags.seed != "0"},
+                       {"--from-trace", !flags.from_trace.empty()},
+                       {"--shard", !flags.shard.empty()},
+                       {"--resume", flags.resume}});
+  Axes axes = flags.axes.parsed();
+  axes.keep_fp32 = kept_patterns(flags.keep_fp32);
+  return carry_out(ScriptRequest{.script = flags.script.options(flags.device),
+                                 .axes = axes,
+                                 .each = {.budget_s = real_value("--budget", flags.budget, {0, 86400}),
+                                          .layers = flags.layers,
+                                          .nsight = flags.profile},
+                                 .command = command_line(arguments),
+                                 .out = flags.out,
+                                 .overwrite = flags.overwrite,
+                                 .trace = flags.trace,
+                                 .cupti = !flags.no_cupti,
+                                 .advise = flags.advise});
+}
+
 int run_benchmark(const RunFlags& flags, const std::vector<std::string>& arguments) {
   if (flags.trace && (flags.no_cupti || flags.profile))
     throw InputError(
         "--trace records through CUPTI, which --no-cupti and --profile turn off; drop one of them");
+  if (flags.script.given()) return run_script(flags, arguments);
+  flags.script.refuse_without_script();
+  if (const auto flag = flags.axes.given_beyond(kWorkloads))
+    throw InputError("{} is for a script; give its command after `--`", *flag);
   if (flags.resume && flags.overwrite) throw InputError("pass either --resume or --overwrite");
   if (flags.resume && flags.out.empty()) throw InputError("--resume needs the run's folder; pass --out DIR");
   if (flags.resume && names_only_a_folder(arguments)) restart_as_saved(flags.out);
@@ -62,19 +95,20 @@ int run_benchmark(const RunFlags& flags, const std::vector<std::string>& argumen
   // The device decides the size later, and the full one has every layer.
   axes.keep_fp32 = kept_patterns(flags.keep_fp32, sources.empty() ? builtin_workloads() : sources,
                                  {flags.size.empty() ? Size::full : axes.size, axes.overrides});
-  return carry_out({.sources = sources,
-                    .axes = axes,
-                    .size_was_chosen = !flags.size.empty(),
-                    .common = common,
-                    .device = flags.device,
-                    .shard = flags.shard.empty() ? std::nullopt : std::optional(parse_shard(flags.shard)),
-                    .command = command_line(arguments),
-                    .out = flags.out,
-                    .overwrite = flags.overwrite,
-                    .resume = flags.resume,
-                    .trace = flags.trace,
-                    .cupti = !flags.no_cupti,
-                    .advise = flags.advise});
+  return carry_out(
+      RunRequest{.sources = sources,
+                 .axes = axes,
+                 .size_was_chosen = !flags.size.empty(),
+                 .common = common,
+                 .device = flags.device,
+                 .shard = flags.shard.empty() ? std::nullopt : std::optional(parse_shard(flags.shard)),
+                 .command = command_line(arguments),
+                 .out = flags.out,
+                 .overwrite = flags.overwrite,
+                 .resume = flags.resume,
+                 .trace = flags.trace,
+                 .cupti = !flags.no_cupti,
+                 .advise = flags.advise});
 }
 
 }  // namespace
@@ -84,7 +118,8 @@ Command run_command(const std::vector<std::string>& arguments) {
   RunFlags& f = *flags;
   Command command{
       "run",
-      "Time training steps, and write results.json, results.csv and report.html. A LIST is comma-separated.",
+      "Time training steps, and write results.json, results.csv and report.html. A LIST is comma-separated. "
+      "For your own script: ampbench run [OPTIONS] -- python train.py",
       {{"workloads", "NAME|FILE.toml", "Built-in workloads or your own files (default: the suite)",
         &f.workloads},
        {"--device", "DEVICE", "auto (default), cpu, cuda:N, all", &f.device},
@@ -106,7 +141,8 @@ Command run_command(const std::vector<std::string>& arguments) {
        {"--resume", "", "Finish the run in --out, keeping the cases that it has", &f.resume},
        {"--overwrite", "", "Replace an earlier run in --out", &f.overwrite}},
       [flags, arguments] { return run_benchmark(*flags, arguments); }};
-  f.axes.add_to(command, 1, kWorkloads);
+  f.axes.add_to(command, 1, kWorkloads | kScripts);
+  f.script.add_to(command);
   return command;
 }
 

@@ -26,17 +26,13 @@ std::vector<std::string> chosen_devices(const std::string& choice) {
   return {choice};
 }
 
-std::string chosen_folder(const RunRequest& request) {
-  return request.out.empty() ? unused_folder("ampbench-results/" + utc_now("%Y%m%d-%H%M%S")) : request.out;
-}
-
 void print_report_path(const std::filesystem::path& path) {
   fmt::print("\nReport: {}\n", printable(path.string()));
 }
 
 int run_on_one(const RunRequest& request, const std::string& device) {
   DeviceRun run(request, probe_device(device));
-  run.claim_folder(chosen_folder(request));
+  run.claim_folder(chosen_folder(request.out));
   const int code = run.measure();
   if (!run.results().cases.empty()) print_report_path(run.report_path());
   return code;
@@ -62,7 +58,7 @@ int run_on_each(const RunRequest& request, const std::vector<std::string>& devic
   if (runs.empty())
     throw InputError("none of the {} GPUs can be used; `ampbench doctor` may say why", devices.size());
 
-  const std::filesystem::path folder = chosen_folder(request);
+  const std::filesystem::path folder = chosen_folder(request.out);
   const OutputFolder out(folder, request.overwrite || request.resume);
   if (std::filesystem::exists(folder / "results.json"))
     throw InputError("{} holds a run on one device; choose another --out", folder.string());
@@ -87,6 +83,10 @@ int run_on_each(const RunRequest& request, const std::vector<std::string>& devic
 }
 
 }  // namespace
+
+std::string chosen_folder(const std::string& out) {
+  return out.empty() ? unused_folder("ampbench-results/" + utc_now("%Y%m%d-%H%M%S")) : out;
+}
 
 int carry_out(const RunRequest& request) {
   const std::vector<std::string> devices = chosen_devices(request.device);

@@ -19,6 +19,9 @@ struct RunRequest {
   bool trace = false, cupti = true, advise = false;
 };
 
+// --out, or a new folder in ampbench-results.
+std::string chosen_folder(const std::string& out);
+
 // With several GPUs, each has a folder in `out`, beside one report of them all.
 int carry_out(const RunRequest& request);
 

@@ -1,4 +1,4 @@
-#include "tools/ampbench/runner/channel.h"
+#include "harness/core/channel.h"
 
 #include <poll.h>
 #include <sys/socket.h>

@@ -1,0 +1,21 @@
+// The answer for a user's own script: what is fastest, why it is no faster still, and what to paste.
+#pragma once
+
+#include "reports/tables.h"
+
+namespace ampbench {
+
+// Empty unless the group has the script as written, and it ran.
+std::optional<std::string> script_verdict(const WorkloadGroup& group);
+// Empty where the phases do not tell.
+std::string why_not_more(const WorkloadGroup& group);
+
+struct LinesToPaste {
+  std::string title, code;
+};
+// For the best case, or the best advice, if that is faster than the baseline.
+std::optional<LinesToPaste> lines_to_paste(const WorkloadGroup& group, const std::vector<Advice>& advice);
+
+Table script_change_table(const WorkloadGroup& group);
+
+}  // namespace ampbench

@@ -1,0 +1,24 @@
+// `run` on the user's own PyTorch code. The script is the worker, so the sweep runs in this process.
+#pragma once
+
+#include "harness/results/axes.h"
+#include "harness/subjects/pytorch/script_case.h"
+
+namespace ampbench {
+
+struct ScriptRequest {
+  pytorch::ScriptOptions script;
+  Axes axes;
+  pytorch::CaseOptions each;
+  std::string command;
+  std::string out;  // Empty for a new folder.
+  bool overwrite = false, trace = false, cupti = true, advise = false;
+};
+
+int carry_out(const ScriptRequest& request);
+
+// Profiles a few steady steps of the script as written, and hands `use` the trace, which stays in script.out.
+int with_trace_as_written(const pytorch::ScriptOptions& script,
+                          const std::function<int(const std::filesystem::path&)>& use);
+
+}  // namespace ampbench
