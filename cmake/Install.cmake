@@ -29,7 +29,7 @@ install(TARGETS ${shipped} RUNTIME_DEPENDENCIES PRE_EXCLUDE_REGEXES ${from_glibc
 list(TRANSFORM AMPBENCH_BENCHMARKS PREPEND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_ OUTPUT_VARIABLE benchmark_links)
 install(FILES ${benchmark_links} DESTINATION bin)
 install(PROGRAMS tools/qualify tools/versus-pytorch DESTINATION tools)
-install(PROGRAMS tools/make-fixtures DESTINATION tools OPTIONAL)
+install(PROGRAMS tools/check-nsight tools/make-fixtures DESTINATION tools OPTIONAL)
 install(FILES tools/lib/common.sh tools/lib/stages.sh DESTINATION tools/lib)
 install(DIRECTORY tools/pytorch_peer DESTINATION tools OPTIONAL PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY benchmarks/workloads DESTINATION benchmarks)

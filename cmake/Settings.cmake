@@ -18,7 +18,7 @@ set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target's sources in batches")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 include_directories(${PROJECT_SOURCE_DIR})
-set(AMPBENCH_WARNINGS -Wall -Wextra -Wshadow=local -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+set(AMPBENCH_WARNINGS -Wall -Wextra -Werror=switch -Wshadow=local -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside libstdc++'s own strings and vectors (GCC bugs 105329 and 105651).
   list(APPEND AMPBENCH_WARNINGS -Wno-restrict -Wno-stringop-overread -Wno-subobject-linkage)

@@ -116,6 +116,7 @@ void drop_idle_choices(CaseSpec& spec, const CaseSpec& defaults) {
     if (axis.training_only && spec.settings.mode == Mode::infer)
       axis.field.set(spec, axis.field.get(defaults));
   }
+  if (spec.settings.mode == Mode::infer) spec.settings.read_loss = Switch::off;  // There is no loss to read.
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """ampbench.run and ampbench.explain, as a notebook would call them."""
 
 import copy
+import html
 import os
 
 import ampbench
@@ -86,7 +87,8 @@ def test_a_result_has_json_a_table_text_a_page_and_files():
     assert (bf16["precision"], bf16["speedup"]["baseline"], bf16["subject"]) == ("bf16", "fp32", "pytorch")
     assert list(result.to_pandas()["precision"]) == ["fp32", "bf16"]
     assert "<mine>: " in str(result)
-    assert "&amp;lt;mine&amp;gt;" in result._repr_html_()
+    page = html.unescape(result._repr_html_().partition("srcdoc=")[2])
+    assert "<mine>" not in page and "<mine>" in html.unescape(page)
     assert result.save("kept").read_text().startswith("<!doctype html>")
     assert sorted(os.listdir("kept")) == ["report.html", "results.csv", "results.json"]
     with pytest.raises(FileExistsError):

@@ -1,6 +1,6 @@
 # The program carries the agent, so that nothing has to be installed beside a user's PyTorch.
 file(GLOB agent CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/ampbench/agent/*.py)
-ampbench_embed(agent_files.cpp.in agent_files.cpp ${agent} ${PROJECT_SOURCE_DIR}/python/sitecustomize.py)
+ampbench_embed(agent_files.cpp.in agent_files.cpp ${agent})
 ampbench_library(ampbench_pytorch STATIC .)
 target_sources(ampbench_pytorch PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/agent_files.cpp)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/agent_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -6,6 +6,7 @@ import linecache
 import re
 import sys
 import threading
+import weakref
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -60,7 +61,7 @@ def keep_in_fp32(patches: Patches, module: torch.nn.Module, device_type: str) ->
 
 
 def _is_written_as_false() -> bool:
-    """Whether the `with` statement that is now running says `enabled=False`, and not `enabled=use_amp`."""
+    """Whether the call that is now making a region says `enabled=False`, and not `enabled=use_amp`."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__name__", "").startswith(
         ("torch.", __package__, "contextlib")
@@ -68,8 +69,11 @@ def _is_written_as_false() -> bool:
         frame = frame.f_back
     if frame is None:
         return True
-    lines = [linecache.getline(frame.f_code.co_filename, frame.f_lineno + i) for i in range(5)]
-    statement = re.split(r":\s*(#.*)?\n", "".join(lines))[0]
+    statement = ""
+    for number in range(frame.f_lineno, frame.f_lineno + 8):
+        statement += linecache.getline(frame.f_code.co_filename, number).partition("#")[0]
+        if statement.count("(") <= statement.count(")"):
+            break
     return not statement or re.search(r"\bFalse\b", statement) is not None
 
 
@@ -94,6 +98,8 @@ class Autocast:
         self.moved_bce = False
         self._regions: list[Region] = []
         self._in_forward = False
+        self._switches: weakref.WeakSet[Any] = weakref.WeakSet()
+        patches.wrap(torch.autocast, "__init__", self._make, compilable=True)
         patches.wrap(torch.autocast, "__enter__", self._enter, compilable=True)
         patches.wrap(torch.autocast, "__exit__", self._exit, compilable=True)
         patches.wrap(torch.nn.functional, "binary_cross_entropy", self._bce, compilable=True)
@@ -140,14 +146,18 @@ class Autocast:
     def _is_ours(self, region: Any) -> bool:
         return threading.get_ident() == self.thread and not self.paused and region.device in ("cpu", "cuda")
 
+    def _make(self, original: Function, region: Any, *args: Any, **kwargs: Any) -> None:
+        original(region, *args, **kwargs)
+        if self.learning and not region._enabled and not _is_written_as_false():
+            self._switches.add(region)
+
     def _enter(self, original: Function, region: Any) -> Any:
         entered = original(region)
         if self._is_ours(region):
             dtype = autocast_type(region.device)
             if self.learning and dtype is not None:
                 self.own_types.add((region.device, dtype))
-            is_switch = self.learning and dtype is None and not _is_written_as_false()
-            self._regions.append(Region(region.device, dtype, is_switch))
+            self._regions.append(Region(region.device, dtype, self.learning and region in self._switches))
             if self.precision != "as-is":
                 self._apply()
         return entered

@@ -73,8 +73,14 @@ class Patches(contextlib.ExitStack):  # type: ignore[type-arg]
 
     def before_forward(self, module: torch.nn.Module, hook: Function) -> None:
         """`hook(module, args, kwargs)` may return new arguments."""
-        self.enter_context(module.register_forward_pre_hook(Hook(hook), with_kwargs=True))
+        self.enter_context(module.register_forward_pre_hook(self._hook(hook), with_kwargs=True))
 
     def after_forward(self, module: torch.nn.Module, hook: Function) -> None:
         """`hook(module, args, output)` runs even if the module raises, with no output."""
-        self.enter_context(module.register_forward_hook(Hook(hook), always_call=True))
+        self.enter_context(module.register_forward_hook(self._hook(hook), always_call=True))
+
+    def _hook(self, function: Function) -> Hook:
+        hook = Hook(function)
+        # A call that has begun still runs the hooks that it began with.
+        self.callback(setattr, hook, "function", None)
+        return hook

@@ -29,6 +29,7 @@ std::optional<std::vector<CaseResult>> measure_in_worker(const Job& original,
           .budget_s = original.budget_s,
           .seed = original.seed,
           .against_first = true};
+  job.may_compile = original.may_compile;
   job.want_every_case();
   return measure_unsaved(job, "advice for " + cases[0].workload + ": ");
 }
