@@ -6,8 +6,8 @@
 
 #include <memory>
 
+#include "harness/core/channel.h"
 #include "reports/json/worker_json.h"
-#include "tools/ampbench/runner/channel.h"
 
 namespace ampbench {
 

@@ -41,6 +41,10 @@ TEST_P(FullSize, EveryConvolutionGetsAPlanFromTheCardsDescription) {
   const cuda::CudnnTarget target{nullptr, description_of(card()), card().capability};
   const bool ampere = card().capability >= 80;
   for (const Precision precision : {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16}) {
+    if (precision == Precision::bf16 && !ampere) {
+      EXPECT_TRUE(contains(backend->supports(precision).refusal, "BF16 needs compute capability 8.0"));
+      continue;
+    }
     const auto convolutions = distinct_convolutions(precision);
     int planned = 0;
     int on_tensor_cores = 0;
@@ -50,8 +54,7 @@ TEST_P(FullSize, EveryConvolutionGetsAPlanFromTheCardsDescription) {
         on_tensor_cores += engines.at(0).tensor_cores ? 1 : 0;
         ++planned;
       } catch (const Unsupported& refusal) {
-        EXPECT_TRUE(precision == Precision::bf16 && !ampere) << name << ": " << refusal.what();
-        EXPECT_TRUE(contains(backend->supports(precision).refusal, "BF16 needs compute capability 8.0"));
+        ADD_FAILURE() << name << ": " << refusal.what();
       }
     }
     fmt::print("{} {}: {} of {} planned, {} on tensor cores\n", card().id, name_of(precision), planned,

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "harness/core/channel.h"
