@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-STAGES = "machine cudnn selftest trace suite operations pytorch versus sanitizer accuracy"
+STAGES = "machine cudnn selftest trace suite script operations pytorch versus sanitizer nsight accuracy"
 PASSED = dict.fromkeys(STAGES.split(), "passed")
 BENCHMARKS = [f"bench_{name}" for name in ("gemm", "conv", "attention", "norm", "cast", "launch")]
 
@@ -27,7 +27,7 @@ def stand_in(tmp_path, monkeypatch):
         (tmp_path / "bin" / name).write_text(f'#!/bin/sh\necho "{name} $*"\n{code}\n')
         (tmp_path / "bin" / name).chmod(0o755)
 
-    for name in ("ampbench", "compute-sanitizer", "python3", "nvidia-smi", *BENCHMARKS):
+    for name in ("ampbench", "compute-sanitizer", "python3", "nvidia-smi", "nsys", *BENCHMARKS):
         write(name)
     return write
 
@@ -50,7 +50,12 @@ def archived(qualify, name):
 
 def test_each_stage_runs_on_the_chosen_gpu(qualify):
     qualify("--quick", "--device=CUDA:1", "--out", "out")
-    assert outcomes(qualify) == PASSED
+    assert outcomes(qualify) == PASSED | {"nsight": "skipped"}
+    assert list(outcomes(qualify)) == STAGES.split()
+    assert re.search(
+        "ampbench run --device cuda:1 .* -- python3 -B train.py --device cuda:1",
+        archived(qualify, "script/log.txt"),
+    )
     assert archived(qualify, "cudnn/device.json") == "ampbench devices --describe cuda:1\n"
     assert re.search(
         "--target-processes all --error-exitcode 1 .*ampbench selftest --device cuda:1 --quick",
@@ -73,10 +78,12 @@ def test_a_stage_that_hangs_is_ended_and_the_next_runs(qualify, stand_in):
 
 
 def test_what_the_machine_lacks_is_skipped_with_the_reason(qualify, stand_in):
-    stand_in("python3", "exit 1")
+    stand_in("python3", '[ "$1" != -c ]')
     stand_in("compute-sanitizer", "echo '========= Error: Device not supported.'; exit 1")
     assert "no PyTorch" in qualify("--out", "out").stdout
-    assert outcomes(qualify) == PASSED | dict.fromkeys(("pytorch", "sanitizer", "versus"), "skipped")
+    assert outcomes(qualify) == PASSED | dict.fromkeys(
+        ("script", "pytorch", "sanitizer", "versus"), "skipped"
+    )
 
 
 def test_ctrl_c_keeps_what_was_done(qualify, stand_in, tmp_path):
