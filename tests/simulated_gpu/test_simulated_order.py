@@ -81,3 +81,14 @@ def test_torch_default_is_left_out_where_it_repeats_fp32(
     done = run(tmp_path, f"{one_convolution(tmp_path, 1)} {flag} --no-cupti", card=card)
     assert done.status == 0 and done.results["complete"]
     assert ("torch-default" in done.statuses()) == measured
+
+
+def test_the_default_suite_compiles_nothing_and_says_so(tmp_path: Path) -> None:
+    last_workload = (
+        "--shard 7/7 --precision bf16 --layout channels_last --autotune off --mode infer --no-cupti"
+    )
+    done = run(tmp_path, last_workload, card="H100")
+    assert done.statuses("workload") == {"mobilenet-v2": "ok"}
+    assert done.cases[-1]["compile_ms"] == 0
+    assert any(choice["stands_in"] for choice in choices(done.cases[-1]))
+    assert "and so does `ampbench run mobilenet-v2`" in " ".join(done.stdout.split())
