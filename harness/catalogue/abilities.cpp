@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "harness/catalogue/catalogue.h"
 
 namespace ampbench {
@@ -23,6 +26,21 @@ double GpuModel::peak_tflops(Precision precision) const {
   if (precision == Precision::bf16) return bf16_tflops;
   if (precision != Precision::fp16) return fp32_tflops;
   return tensor_cores ? fp16_tflops : plain_fp16_tflops;
+}
+
+// Autocast sums in FP32, so a card's plain FP16 units are of no use to it.
+double GpuModel::lower_bound_ms(Precision arithmetic, double flops, double bytes) const {
+  const double tflops = ability(arithmetic) == Ability::tensor_core ? peak_tflops(arithmetic) : fp32_tflops;
+  return std::max(flops / tflops / 1e9, bytes / bandwidth_gb_s / 1e6);
+}
+
+bool GpuModel::has_hbm() const {
+  return capability == 60 || capability == 70 || capability == 80 || (capability >= 90 && capability < 110);
+}
+
+bool GpuModel::is_for_desktops() const {
+  return std::ranges::any_of(std::array{"RTX", "GTX", "TITAN"},
+                             [&](const char* brand) { return name.find(brand) != std::string::npos; });
 }
 
 std::string GpuModel::architecture() const {

@@ -30,6 +30,11 @@ struct GpuModel {
 
   [[nodiscard]] Ability ability(Precision precision) const;
   [[nodiscard]] double peak_tflops(Precision precision) const;
+  // The longer of the FLOPs at the published peak and the bytes at the published bandwidth.
+  [[nodiscard]] double lower_bound_ms(Precision arithmetic, double flops, double bytes) const;
+  [[nodiscard]] bool has_hbm() const;  // The data-centre chips, which also have fast FP64.
+  [[nodiscard]] bool is_for_desktops()
+      const;  // Its memory has no error correction, and it boosts beyond its peaks.
   [[nodiscard]] std::string architecture() const;
   [[nodiscard]] std::string capability_text() const;
 };

@@ -10,15 +10,9 @@
 namespace ampbench {
 namespace {
 
-// Autocast sums in FP32, so a card's plain FP16 units are of no use to it.
-double usable_tflops(const GpuModel& gpu, Precision precision) {
-  return gpu.ability(precision) == Ability::tensor_core ? gpu.peak_tflops(precision) : gpu.fp32_tflops;
-}
-
 double floor_ms(const GpuModel& gpu, const Op& op) {
   const Cost cost = cost_of(op);
-  const double compute_ms = cost.flops > 0 ? cost.flops / usable_tflops(gpu, arithmetic_of(op)) / 1e9 : 0;
-  return std::max(compute_ms, cost.bytes / gpu.bandwidth_gb_s / 1e6);
+  return gpu.lower_bound_ms(cost.flops > 0 ? arithmetic_of(op) : Precision::fp32, cost.flops, cost.bytes);
 }
 
 void add_floors(const Model& model, const GpuModel& gpu, CaseResult& result) {
@@ -27,23 +21,12 @@ void add_floors(const Model& model, const GpuModel& gpu, CaseResult& result) {
       variant.input.bytes() + (model.settings.mode == Mode::train ? variant.loss.target.bytes() : 0);
   std::map<Phase, double> floors{
       {Phase::input, 2 * static_cast<double>(batch_bytes) / gpu.bandwidth_gb_s / 1e6}};
-  for (const auto& [phase, program] : {std::pair{Phase::forward, &variant.forward},
-                                       {Phase::backward, &variant.backward},
-                                       {Phase::scaler, &model.scaler.unscale},
-                                       {Phase::clip, &model.clip},
-                                       {Phase::optimizer, &model.optimizer.program()}}) {
+  for (const auto& [phase, program] : phase_programs(model)) {
     for (const Segment& segment : *program) {
       for (const Op& op : segment.ops) floors[phase] += floor_ms(gpu, op);
     }
   }
-  Timing& timing = result.timing.emplace();
-  double step_ms = 0;
-  timing.phases.emplace();
-  for (const auto& [phase, ms] : floors) {
-    (*timing.phases)[phase] = {{ms, ms, ms}, ms};
-    step_ms += ms;
-  }
-  timing.step_ms = {step_ms, step_ms, step_ms};
+  result.timing = timing_of(floors);
 }
 
 void add_engines(const Model& model, const GpuModel& gpu, const EnginePicker& pick_engine,
@@ -68,6 +51,12 @@ void add_engines(const Model& model, const GpuModel& gpu, const EnginePicker& pi
 }
 
 std::string refusal_of(const GpuModel& gpu, const StepSettings& settings) {
+  if (settings.precision == Precision::bf16 && gpu.capability >= 50 && gpu.capability < 80) {
+    return fmt::format(
+        "BF16 tensor cores need compute capability 8.0 or later, and this card has {}. PyTorch still runs "
+        "BF16 on it, slowly; use fp16",
+        gpu.capability_text());
+  }
   if (gpu.ability(settings.precision) == Ability::absent)
     return "it needs compute capability 8.0 or later, and this card has " + gpu.capability_text();
   const bool can_fuse = gpu.capability >= 80 && autocast_type(settings.precision) != DType::f32;
@@ -78,24 +67,54 @@ std::string refusal_of(const GpuModel& gpu, const StepSettings& settings) {
 
 }  // namespace
 
-CaseResult model_case(const WorkloadSource& source, const CaseSpec& spec, const GpuModel& gpu,
-                      const EnginePicker& pick_engine) {
-  const Model model = build_model(workload_sizes(source, spec), spec.settings);
-  const Ability ability = gpu.ability(spec.settings.precision);
-  CaseResult result{
-      .spec = spec, .reason = refusal_of(gpu, spec.settings), .parameters = model.state.parameter_count()};
-  result.native = ability == Ability::tensor_core ||
-                  (ability == Ability::native && spec.settings.precision != Precision::fp16);
-  result.model = {gpu.name, name_of(ability), static_cast<std::uint64_t>(gpu.memory_gb * (1 << 30))};
-  if (!result.reason.empty()) {
-    result.status = Status::unsupported;
-    return result;
-  }
+std::vector<std::pair<Phase, const Program*>> phase_programs(const Model& model) {
+  const Variant& variant = model.variants[0];
+  return {{Phase::forward, &variant.forward},
+          {Phase::backward, &variant.backward},
+          {Phase::scaler, &model.scaler.unscale},
+          {Phase::clip, &model.clip},
+          {Phase::optimizer, &model.optimizer.program()}};
+}
+
+std::uint64_t planned_bytes(const Model& model) {
   for (const Op* op : model.ops()) {
     // cuDNN's own size is not known without a card. It must keep at least the gates.
     const auto* rnn = std::get_if<Rnn>(op);
     if (rnn != nullptr && rnn->reserve)
       rnn->reserve.storage->bytes = rnn->y.bytes() * static_cast<std::size_t>(rnn->gates() + 1);
+  }
+  return plan_memory(model).total_bytes;
+}
+
+Timing timing_of(const std::map<Phase, double>& phase_ms) {
+  Timing timing;
+  double step_ms = 0;
+  timing.phases.emplace();
+  for (const auto& [phase, ms] : phase_ms) {
+    (*timing.phases)[phase] = {{ms, ms, ms}, ms};
+    step_ms += ms;
+  }
+  timing.step_ms = {step_ms, step_ms, step_ms};
+  return timing;
+}
+
+CaseResult unplanned_case(const CaseSpec& spec, const GpuModel& gpu) {
+  const Ability ability = gpu.ability(spec.settings.precision);
+  CaseResult result{.spec = spec, .reason = refusal_of(gpu, spec.settings)};
+  result.native = ability == Ability::tensor_core ||
+                  (ability == Ability::native && spec.settings.precision != Precision::fp16);
+  result.model = {gpu.name, name_of(ability), static_cast<std::uint64_t>(gpu.memory_gb * (1 << 30))};
+  return result;
+}
+
+CaseResult model_case(const WorkloadSource& source, const CaseSpec& spec, const GpuModel& gpu,
+                      const EnginePicker& pick_engine) {
+  const Model model = build_model(workload_sizes(source, spec), spec.settings);
+  CaseResult result = unplanned_case(spec, gpu);
+  result.parameters = model.state.parameter_count();
+  if (!result.reason.empty()) {
+    result.status = Status::unsupported;
+    return result;
   }
   result.misaligned =
       misaligned_sizes(model, [&](Precision type) { return gpu.ability(type) == Ability::tensor_core; });
@@ -103,11 +122,11 @@ CaseResult model_case(const WorkloadSource& source, const CaseSpec& spec, const 
   std::uint64_t workspace = 0;
   for (const ConvolutionRecord& record : result.convolutions)
     workspace = std::max(workspace, record.chosen.workspace_bytes);
-  result.peak_bytes = plan_memory(model).total_bytes + workspace;
+  result.peak_bytes = planned_bytes(model) + workspace;
   if (gpu.listed && *result.peak_bytes > result.model->memory_bytes) {
     result.status = Status::out_of_memory;
     result.reason = "it would not fit; lower --batch";
-  } else if (gpu.bandwidth_gb_s > 0 && usable_tflops(gpu, spec.settings.precision) > 0) {
+  } else if (gpu.bandwidth_gb_s > 0) {
     add_floors(model, gpu, result);
   }
   return result;

@@ -15,3 +15,8 @@ target_link_libraries(ampbench_main PUBLIC ampbench_program PRIVATE CLI11::CLI11
 add_executable(ampbench)
 target_link_libraries(ampbench PRIVATE ampbench_main ampbench_nvidia_loader)
 add_dependencies(ampbench ampbench_cpu)
+
+# The forecast's model by itself, for tools/fit-forecast and tools/check-floors. It is not installed.
+add_executable(ampbench-model model/main.cpp)
+target_compile_options(ampbench-model PRIVATE -O1)
+target_link_libraries(ampbench-model PRIVATE ampbench_json)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Callable, Dict, Generator
 
+from .script_operations import record_operations
 from .timing import take_steps
 
 if TYPE_CHECKING:
@@ -27,5 +28,6 @@ def time_loader(agent: Agent, order: Message) -> Steps:
 ORDERS: dict[str, Callable[[Agent, Message], Steps]] = {
     "check": check_case,
     "loader": time_loader,
+    "operations": record_operations,
     "steps": take_steps,
 }

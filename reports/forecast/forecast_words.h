@@ -1,0 +1,21 @@
+// The table and the sentences that the terminal and the page share, as plain text.
+#pragma once
+
+#include "reports/sections.h"
+
+namespace ampbench {
+
+constexpr const char* kForecastSentence =
+    "Forecast, not measured. In brackets is the range that held 9 in 10 published measurements on cards that "
+    "the model had not seen.";
+
+std::string forecast_details(const Section& section);
+std::string forecast_verdict(const Section& section);
+Table forecast_table(const Section& section);
+std::vector<std::string> forecast_notes(const Section& section);
+
+std::string short_gpu_name(const std::string& name);
+std::string estimate_text(const Estimate& ms);
+const Forecast* forecast_in(const CaseResult& result);  // Null where it has none.
+
+}  // namespace ampbench
