@@ -1,0 +1,1 @@
+"""Fits the forecast's constants to published timings. The model itself is the program's: see `shipped`."""
