@@ -41,8 +41,8 @@ std::string rough(double figure, int digits) {
 
 std::string forecast_speedup_text(const Estimate& speedup) {
   if (speedup.low == speedup.high) return fmt::format("{:.2f}x", speedup.median);
-  return fmt::format("{:.2f}x [{:.{}f}-{:.{}f}]", speedup.median, speedup.low, speedup.low < 2 ? 2 : 1,
-                     speedup.high, speedup.high < 2 ? 2 : 1);
+  const int digits = speedup.low < 1.5 ? 2 : 1;
+  return fmt::format("{:.2f}x [{:.{}f}-{:.{}f}]", speedup.median, speedup.low, digits, speedup.high, digits);
 }
 
 std::vector<std::string> forecast_row(const LabelledCase& entry) {
@@ -98,6 +98,20 @@ std::string cases_text(const Section& section, Holds holds, Counts counts) {
   return everywhere ? "" : join(cards, ", ");
 }
 
+// Those on which even the first case waits for the CPU or for data, or failing that any case.
+std::string cards_held_back(const Section& section) {
+  std::vector<std::string> always;
+  std::vector<std::string> sometimes;
+  for (const Forecasted& one : forecasts_in(section)) {
+    auto& cards = one.entry == one.part->group.cases.data() ? always : sometimes;
+    const std::string card = short_gpu_name(one.part->device);
+    if (one.forecast->limit != "gpu" && std::ranges::count(cards, card) == 0) cards.push_back(card);
+  }
+  return always.size() == section.parts.size() && always.size() > 1
+             ? "each of these cards"
+             : join(always.empty() ? sometimes : always, ", ");
+}
+
 std::vector<std::string> notes_of(const CaseResult& result) {
   std::vector<std::string> notes = result.model->notes;
   if (result.status == Status::unsupported) notes.push_back(as_sentence(result.reason));
@@ -139,8 +153,11 @@ std::string estimate_text(const Estimate& ms) {
 
 std::string forecast_details(const Section& section) {
   const WorkloadGroup& group = section.parts[0].group;
-  return group.cases[0].result->spec.subject == SubjectKind::trace ? "one of the trace's steps"
-                                                                   : group.details;
+  const CaseResult& first = *group.cases[0].result;
+  if (first.spec.subject == SubjectKind::trace) return "one of the trace's steps";
+  return first.spec.subject == SubjectKind::workload
+             ? group.details
+             : fmt::format("{}, {} parameters", group.details, with_commas(first.parameters));
 }
 
 std::string forecast_verdict(const Section& section) {
@@ -152,17 +169,21 @@ std::string forecast_verdict(const Section& section) {
   const Forecasted best = *std::ranges::min_element(
       all, {}, [](const Forecasted& one) { return one.forecast->step_ms.median / one.samples(); });
   const Estimate& speedup = best.forecast->speedup;
-  std::string text =
-      fmt::format("{} should {} about {} ms a step", best.name(), all.size() > 1 ? "be fastest, at" : "take",
-                  rough(best.forecast->step_ms.median, 3));
-  if (speedup.low > 1)
-    text += fmt::format(", {:.1f}x the speed of {} there", speedup.median, best.forecast->baseline);
-  text += ".";
-  if (speedup.low <= 1 && best.forecast->limit != "gpu") {
-    text += fmt::format(" {} would set its pace, so count on no gain from mixed precision there.",
-                        best.forecast->limit == "cpu" ? "The CPU" : "Loading data");
-  } else if (speedup.low <= 1 && speedup.low < speedup.high) {
-    text += fmt::format(" It may be no faster than {} there.", best.forecast->baseline);
+  const std::string ms = rough(best.forecast->step_ms.median, 3);
+  std::string text = fmt::format("{} should {} about {} ms a step", best.name(),
+                                 all.size() > 1 ? "be fastest, at" : "take", ms);
+  if (speedup.low > 1) {
+    text += fmt::format(", {:.1f}x the speed of {} there.", speedup.median, best.forecast->baseline);
+  } else if (best.forecast->limit != "gpu") {
+    // Which case comes out ahead is then chance.
+    text = fmt::format(
+        "{} would set the pace on {}, at about {} ms a step or more, so count on no gain there from mixed "
+        "precision.",
+        best.forecast->limit == "cpu" ? "The CPU" : "Loading data", cards_held_back(section), ms);
+  } else {
+    text += speedup.low < speedup.high
+                ? fmt::format(". It may be no faster than {} there.", best.forecast->baseline)
+                : ".";
   }
   std::erase_if(all, [](const Forecasted& one) { return !one.forecast->cost_of_1000_steps; });
   if (all.empty()) return text;

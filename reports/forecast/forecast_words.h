@@ -6,8 +6,7 @@
 namespace ampbench {
 
 constexpr const char* kForecastSentence =
-    "Forecast, not measured. In brackets is the range that held 9 in 10 published measurements on cards that "
-    "the model had not seen.";
+    "Forecast, not measured. In brackets are 90% intervals, from errors on cards that the fit never saw.";
 
 std::string forecast_details(const Section& section);
 std::string forecast_verdict(const Section& section);

@@ -19,9 +19,8 @@ def panel(outcomes: Outcomes, left: int, title: str, ticks: list[float]) -> list
     for tick in ticks:
         at = round(along(tick))
         parts.append(f'<path d="M{at} 0v-{SIDE}M0 -{at}h{SIDE}" stroke="#e3e3e3"/>')
-        parts.append(
-            f'<text x="{at}" y="16">{tick:g}</text><text x="-5" y="{4 - at}" text-anchor="end">{tick:g}</text>'
-        )
+        parts.append(f'<text x="{at}" y="16">{tick:g}</text>')
+        parts.append(f'<text x="-5" y="{4 - at}" text-anchor="end">{tick:g}</text>')
     parts.append(f'<path d="M0 0l{SIDE} -{SIDE}" stroke="#555"/><text x="{SIDE / 2}" y="34">measured</text>')
     parts.append(f'<text transform="rotate(-90)" x="{SIDE / 2}" y="-40">forecast</text>')
     for colour, rows in ((AT_RISK, outcomes.at_risk), (GPU_BOUND, ~outcomes.at_risk)):
@@ -36,11 +35,13 @@ def panel(outcomes: Outcomes, left: int, title: str, ticks: list[float]) -> list
 def plot(steps: Outcomes, speedups: Outcomes) -> str:
     width, height = 2 * (SIDE + MARGIN) + 40, SIDE + 95
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12" text-anchor="middle">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
+        'font-family="sans-serif" font-size="12" text-anchor="middle">',
         f'<rect width="{width}" height="{height}" fill="white"/>',
         *panel(steps, MARGIN, "A step, in ms", [1, 10, 100, 1000, 10000]),
         *panel(speedups, 2 * MARGIN + SIDE + 20, "The 16-bit speed-up", [0.5, 1, 2, 4, 8, 16]),
-        f'<text x="{width / 2}" y="{height - 10}"><tspan fill="{GPU_BOUND}">GPU-bound</tspan>; <tspan fill="{AT_RISK}">at risk of being CPU-bound</tspan></text>',
+        f'<text x="{width / 2}" y="{height - 10}"><tspan fill="{GPU_BOUND}">GPU-bound</tspan>; '
+        f'<tspan fill="{AT_RISK}">at risk of being CPU-bound</tspan></text>',
         "</svg>",
     ]
     return "\n".join(parts) + "\n"

@@ -31,8 +31,8 @@ FAMILY_FOLDS = 5
 PAGEABLE_RATE = 8e6
 # A residual beyond this counts by its size and not its square, so that a cliff does not bend the fit.
 ROBUST_SCALE = 0.08
-# Each machine has a CPU, a cooler and libraries of its own. The fit gives it two factors for them, so that they do
-# not bend the constants. No forecast uses them.
+# Each machine has a CPU, a cooler and libraries of its own. The fit gives it two factors for them, so that
+# they do not bend the constants. No forecast uses them.
 CPU_SPREAD, GPU_SPREAD = 0.15, 0.04
 # The runs with the newest libraries and the most kinds of model say most about what users will see.
 SOURCE_WEIGHTS = {"timm": 2.5}
@@ -141,7 +141,7 @@ class Problem:
         self.stiffness = (0.25 / np.concatenate(spreads)) ** 2
 
     def _weights(self) -> Floats:
-        """A source's rows on one GPU share their quirks, so together they count as the root of their number."""
+        """A source's rows on one GPU share their quirks, so they count as the root of their number."""
         sizes = Counter((run.source, run.gpu) for run in self.runs if not run.reserved)
         steps = np.array(
             [8 * SOURCE_WEIGHTS.get(run.source, 1) / np.sqrt(sizes[run.source, run.gpu]) for run in self.runs]
@@ -204,7 +204,7 @@ class Problem:
         return logs, slopes
 
     def held_out(self, slopes: Floats) -> tuple[Floats, Flags]:
-        """Each row's forecast from a fit that starts afresh, without its GPU's siblings or its model's family.
+        """Each row's forecast from a fit that starts afresh, without its GPU's siblings or its family.
 
         The full fit's slopes only steer the steps. They hold no measurement.
         """
@@ -215,7 +215,7 @@ class Problem:
                 np.zeros(len(self.stiffness)),
                 slopes,
                 (self.siblings != group) & ~same_family & ~self.reserved,
-                steps=8,
+                steps=6,
             )
             times = self.times(self.constants(logs))
             rows = (self.siblings == group) & (self.family_fold == fold)

@@ -112,8 +112,10 @@ class Scores:
             speedups.at_risk, speedups.band(speedups.at_risk)[0], speedups.band(~speedups.at_risk)[0]
         )
         return (
-            f"Of {small.sum()} measured speed-ups under {SMALL_GAIN}x, {said_small[small].mean():.0%} were forecast under it, and "
-            f"{(speedups.forecast * lows < SMALL_GAIN)[small].mean():.0%} had an interval that reaches under it. "
+            f"Of {small.sum()} measured speed-ups under {SMALL_GAIN}x, "
+            f"{said_small[small].mean():.0%} were forecast under it, and "
+            f"{(speedups.forecast * lows < SMALL_GAIN)[small].mean():.0%} had an interval that reaches "
+            "under it. "
             f"Of the {(~small).sum()} above it, {said_small[~small].mean():.0%} were forecast under it."
         )
 
@@ -127,6 +129,7 @@ class Scores:
             run = self.problem.runs[row]
             longest = max(self.problem.model.parts(int(row), constants), key=lambda part: part[1])[0]
             lines.append(
-                f"{ratios[row]:.2f}x of {run.ms} ms: {run.gpu}, {run.recording}, batch {run.batch}; longest: {longest}"
+                f"{ratios[row]:.2f}x of {run.ms} ms: {run.gpu}, {run.recording}, "
+                f"batch {run.batch}; longest: {longest}"
             )
         return "\n".join(lines)

@@ -119,7 +119,10 @@ void add_forecast(const PlannedCase& planned, const GpuModel& gpu, CaseResult& r
     model.notes.emplace_back(
         "PyTorch's builds for CUDA 12 and later do not run on Kepler; it needs one for CUDA 11.");
   const Card card(gpu);
-  const Doubt doubt = doubt_about(card, gpu, planned.step);
+  Doubt doubt = doubt_about(card, gpu, planned.step);
+  // What is not known of the GPU matters only as far as the GPU sets the pace.
+  const StepTime time = step_time(card, planned.step);
+  doubt.widening = 1 + (doubt.widening - 1) * std::min(1.0, 2 * time.gpu_ms / time.step_ms);
   if (!doubt.reasons.empty())
     model.notes.push_back(fmt::format("The interval is wider, since no published step stands behind {}.",
                                       join(doubt.reasons, ", or ")));

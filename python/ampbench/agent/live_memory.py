@@ -19,9 +19,8 @@ def storages_keep_their_objects() -> bool:
 
 class LiveMemory:
     def __init__(self) -> None:
-        self.allocated = 0  # In all, whether freed or not.
         self._resident = 0  # Made before the step, and so live from its start.
-        self._change = 0
+        self.change = 0  # Since the step began.
         self._changes: list[int] = []
         self._live: dict[int, tuple[Any, int]] = {}
         self._told = storages_keep_their_objects()
@@ -32,9 +31,8 @@ class LiveMemory:
                 self._free(key)
         self._resident += sum(map(self._follow, inputs))
         made = sum(map(self._follow, outputs))
-        self.allocated += made
-        self._change += made
-        self._changes.append(self._change)
+        self.change += made
+        self._changes.append(self.change)
 
     def profile(self) -> list[int]:
         return [self._resident + change for change in self._changes]
@@ -53,13 +51,13 @@ class LiveMemory:
         return int(size)
 
     def _free(self, key: int) -> None:
-        self._change -= self._live.pop(key)[1]
+        self.change -= self._live.pop(key)[1]
 
 
 def memory_lines(profile: list[int], doubled: list[int], batch: int) -> list[dict[str, float]]:
     """Memory at each operation is a line in the batch size. Returns those that are highest at some size."""
     if len(profile) != len(doubled):
-        profile, doubled = [max(profile)], [max(doubled)]
+        return []
     lines: list[dict[str, float]] = []
     for growth, fixed in sorted(
         {(two - one, 2 * one - two) for one, two in zip(profile, doubled)}, reverse=True

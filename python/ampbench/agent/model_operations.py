@@ -109,10 +109,12 @@ class ModelStep:
         if not self.real:
             # A loss whose labels have one size, or inputs that do not start with the batch, leave it unknown.
             with contextlib.suppress(Exception):
-                doubled = self.record(precision, mode, layout, 2 * batch, optimizer_impl)
-                step["memory_lines"] = memory_lines(
-                    recorder.memory.profile(), doubled.memory.profile(), batch
+                size = max(2, batch)  # A batch of one does without some copies.
+                first = (
+                    recorder if size == batch else self.record(precision, mode, layout, size, optimizer_impl)
                 )
+                doubled = self.record(precision, mode, layout, 2 * size, optimizer_impl)
+                step["memory_lines"] = memory_lines(first.memory.profile(), doubled.memory.profile(), size)
         return step
 
     def _copied(self, value: Any, layout: str) -> Any:

@@ -32,6 +32,9 @@ BOOKKEEPING = (
 )
 # A dataset that is indexed for each batch stays on the CPU.
 LOOKUPS = ("index", "index_select")
+SHORTEST_GAP_MS = 1
+# The CPU gives a freed tensor's pages back to the system, between operations. CUDA's allocator keeps them.
+FREED_BYTES_PER_MS = 2e6
 
 
 def described(value: Any) -> Any:
@@ -71,19 +74,27 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         self.on_gpu = False  # If so, what runs on the CPU is the CPU's.
         self.calls: Counter[Any] = Counter()
         self.gradients: dict[int, int] = {}  # The elements of each parameter that an optimizer updated.
-        self.inside_s = 0.0  # In operations, and in recording them.
+        self.python_ms = 0.0  # In the user's own code, between operations.
+        self._gap_start = time.perf_counter(), 0
         self._pauses = 0
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        start = time.perf_counter()
+        if self._pauses == 0:
+            self.end_gap()
         self._pauses += 1
         try:
             yield
         finally:
             self._pauses -= 1
-            if self._pauses == 0:
-                self.inside_s += time.perf_counter() - start
+            self._gap_start = time.perf_counter(), self.memory.change
+
+    def end_gap(self) -> None:
+        """A short gap between operations is PyTorch's and ours, which the forecast models by itself."""
+        start, held = self._gap_start
+        freeing_ms = 0 if self.on_gpu else (held - self.memory.change) / FREED_BYTES_PER_MS
+        ms = 1000 * (time.perf_counter() - start) - freeing_ms
+        self.python_ms += ms if ms > SHORTEST_GAP_MS else 0
 
     @contextlib.contextmanager
     def absent(self) -> Iterator[None]:

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from .agent import Agent
 
 _MOST_STEPS = 4
-# The CPU gives a freed tensor's pages back to the system, between operations. CUDA's allocator keeps them.
-_FREED_BYTES_PER_MS = 2e6
 
 
 def _record_step(agent: Agent) -> Generator[None, None, dict[str, Any]]:
@@ -40,14 +38,14 @@ def _record_step(agent: Agent) -> Generator[None, None, dict[str, Any]]:
                 waits.append(time.perf_counter() - start)
 
         patches.wrap(dataloader._BaseDataLoaderIter, "__next__", next_batch)
-        start = time.perf_counter()
+        with recorder.paused():
+            recorder.python_ms = 0  # So far, it was ours.
         yield
-        outside_ms = 1000 * (time.perf_counter() - start - recorder.inside_s)
-    freeing_ms = 0 if recorder.on_gpu else recorder.memory.allocated / _FREED_BYTES_PER_MS
+        recorder.end_gap()
     has_workers = loop.loaders.latest is not None and loop.loaders.latest.workers > 0
     return {
         **recorder.step(),
-        "python_ms": max(0.0, outside_ms - freeing_ms),
+        "python_ms": recorder.python_ms,
         "input_wait_ms": 0 if has_workers else 1000 * sum(waits),
         "batches": len(waits),
     }

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <deque>
 
-#include "harness/catalogue/forecast/step_time.h"
 #include "harness/core/interrupt.h"
 #include "harness/subjects/pytorch/stepper.h"
 #include "reports/json/recorded_step_json.h"
@@ -43,7 +42,7 @@ class ScriptSteps {
                                   precision == Precision::as_is ? written_precision() : precision);
     // Imposing CUDA's autocast costs Python time that a GPU would not, so the script's own is from the step
     // without it.
-    step.own = {.extra_cpu_ms = std::max(0.0, own.python_ms - launching_ms(step_of(own, Precision::fp32))),
+    step.own = {.extra_cpu_ms = own.python_ms,
                 .input_wait_ms = own.input_wait_ms,
                 .loader_ms = loader_ms_per_batch() * own.batches};
     step.notes.insert(step.notes.end(), notes_.begin(), notes_.end());
