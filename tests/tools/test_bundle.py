@@ -132,7 +132,9 @@ def test_its_qualify_passes_on_the_cpu(bundle, program_at):
     assert {"suite.json", "gemm.json", "conv.json"} <= {path.name for path in files}
     for path in files:
         assert str(bundle) not in path.read_text() and f'"{os.uname().nodename}"' not in path.read_text()
-    program_at(bundle / "bin/ampbench")("report", qualify.folder / "out" / published / "suite.json")
+    program_at(bundle / "bin/ampbench")(
+        "report", qualify.folder / "out" / published / "suite.json", "--format=markdown"
+    )
     listing = subprocess.check_output(["tar", "tf", qualify.folder / "out/qualify.tar.gz"], text=True)
     assert {"qualify/suite/run/results.json", "qualify/selftest/log.txt"} <= set(listing.split())
 
