@@ -13,6 +13,7 @@ dependencies:
   - benchmark
   - cli11
   - fmt
+  - libarchive
   - libsqlite
   - nlohmann_json
   - onednn=3.*=omp*

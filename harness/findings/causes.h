@@ -28,17 +28,25 @@ enum class Cause {
   little_matmul,
   rounding,
   scaler_misuse,
-  low_precision_weights
+  low_precision_weights,
+  attention_fallback,
+  tf32_off,
+  transfer_bound,
+  optimizer_overhead,
+  compile,
+  allocator,
+  incomplete_trace
 };
 
 // Findings are ranked by tier, the last here first, and within a tier by milliseconds.
-enum class Tier { limits_the_gain, costs_time, loses_steps, breaks_training };
+enum class Tier { limits_the_gain, tentative, costs_time, loses_steps, breaks_training };
 
 // A finding, less the name of its cause.
 struct Diagnosis {
   std::string evidence, advice;
   std::optional<double> ms;
   std::optional<std::string> code;
+  bool tentative = false;
 };
 using Outcome = std::optional<Diagnosis>;
 
@@ -56,6 +64,7 @@ const CauseTraits* cause_named(std::string_view name);
 
 Finding finding_of(Cause cause, Diagnosis diagnosis);
 inline bool is_cause(const Finding& finding, Cause cause) { return finding.cause == traits_of(cause).name; }
+Tier tier_of(const Finding& finding);
 std::string headline_of(const Finding& finding);
 
 }  // namespace ampbench

@@ -1,9 +1,7 @@
 #include "harness/findings/from_trace.h"
 
-#include "harness/core/error.h"
-#include "harness/core/tensor_cores.h"
 #include "harness/core/text.h"
-#include "harness/timeline/inputs.h"
+#include "harness/findings/rates.h"
 
 namespace ampbench {
 namespace {
@@ -11,51 +9,54 @@ namespace {
 using timeline::Arithmetic;
 using timeline::Operation;
 
-// The extents that can lie along memory: any of a product's, and a convolution's channels.
-Shape extents_of(const Operation& operation) {
-  std::vector<Shape> shapes = timeline::numbers_by_input(operation.shapes);
-  std::erase_if(shapes, [](const Shape& shape) { return shape.size() < 2; });
-  if (shapes.size() < 2) return {};
-  if (timeline::holds_any(operation.name, {"mm"})) {
-    const Shape& b = shapes.back();
-    return {b.back(), b[b.size() - 2]};
-  }
-  if (operation.name != "aten::convolution" && operation.name != "aten::convolution_backward") return {};
-  const Shape& w = shapes.back();
-  // Nobody can pad an image's three channels, or a depthwise filter's one.
-  return w[1] > 4 ? Shape{w[0], w[1]} : Shape{};
-}
-
-// An odd size counts only where it got a slow kernel: newer libraries often pad it themselves.
+// Alignment is a hint and not a law. An odd size counts only where it got a slow kernel, and where the rate
+// is known, only if that is poor.
 void add_misaligned(const timeline::Analysis& analysis, Evidence& seen) {
+  const std::vector<Rate> rates = rates_of(analysis, seen.gpu).operations;
+  auto rate = rates.begin();
   Shape named;
   double ms = 0;
   for (const Operation& operation : analysis.operations) {
-    const bool as_tf32 = operation.type == Arithmetic::fp32 && operation.tensor_core_ms > 0;
-    if (operation.role != timeline::Role::matmul || operation.slow_ms <= 0 ||
-        (!is_16_bit(operation.type) && !as_tf32))
-      continue;
-    Shape odd = extents_of(operation);
-    std::erase_if(odd, [&](Index extent) { return extent % (as_tf32 ? 4 : 8) == 0 || extent == 1; });
-    if (!odd.empty()) ms += operation.slow_ms;
+    // The rates are in the operations' order, less those with no arithmetic.
+    const Rate* own = rate != rates.end() && operation.flops > 0 && operation.own_ms > 0 ? &*rate++ : nullptr;
+    const bool is_rated = own != nullptr && own->efficiency;
+    const Shape odd = odd_sizes(operation);
+    if (odd.empty() || (is_rated && own->efficiency >= 0.45)) continue;
+    ms += is_rated ? own->lost_ms() : operation.slow_ms;
     for (const Index extent : odd) {
       if (std::ranges::count(named, extent) > 0 || named.size() > 100) continue;
       named.push_back(extent);
-      seen.misaligned.push_back(fmt::format("{} in {}", with_commas(extent), operation.name));
+      seen.misaligned.push_back(fmt::format("{} in {}{}", with_commas(extent), operation.name,
+                                            is_rated ? ", which " + own->text() : ""));
     }
   }
   seen.misaligned_ms = ms;
 }
 
+std::string what_it_runs(const timeline::OperationChange& row) {
+  if (row.after.fallback.empty()) return timeline::short_kernel_name(row.after.kernel);
+  return fmt::format("{}, PyTorch's own fallback for what no library takes{}", row.after.fallback,
+                     row.before.fallback == row.after.fallback ? ", as it does in FP32" : "");
+}
+
 void add_slowdowns(const timeline::Change& change, Evidence& seen) {
   for (const timeline::OperationChange& row : change.operations) {
-    // Call for call, so that an operation that only AMP adds, or runs more often, is not taken for a slow
-    // one.
-    if (row.is_cast || row.before_calls <= 0 || row.before_ms <= 0 || row.phase == Phase::input) continue;
-    const std::string shapes = timeline::shapes_text(row.shapes);
-    seen.slowdowns.push_back(
-        {fmt::format("{}{} in {}", row.name, shapes.empty() ? "" : " [" + shapes + "]", name_of(row.phase)),
-         row.before_ms * row.after_calls / row.before_calls, row.after_ms});
+    if (row.is_cast || row.before_calls <= 0 || row.before_ms <= 0 || row.after_calls <= 0 ||
+        row.phase == Phase::input)
+      continue;
+    // 16 bits cannot have slowed what stays in FP32, and a collective's time is its peers'.
+    if (row.after.type == Arithmetic::fp32 || row.phase == Phase::optimizer ||
+        !row.name.starts_with("aten::"))
+      continue;
+    // Noise lengthens some calls, and a slower kernel all of them.
+    const bool every_call_slowed =
+        row.after.fastest_ms >= 1.2 * row.before.fastest_ms || (row.shapes.empty() && seen.trace->gpu);
+    // Call for call, so that an operation that AMP runs more often is not taken for a slow one.
+    const double before_ms = row.before_ms * row.after_calls / row.before_calls;
+    Operation matched = row.after;
+    matched.shapes = row.shapes;
+    seen.slowdowns.push_back({operation_text(matched), before_ms,
+                              every_call_slowed ? row.after_ms : before_ms, what_it_runs(row)});
   }
 }
 
@@ -63,59 +64,56 @@ void add_slowdowns(const timeline::Change& change, Evidence& seen) {
 
 std::optional<GpuModel> traced_gpu(const timeline::Analysis& analysis) {
   if (!analysis.gpu || analysis.gpu->capability == 0) return std::nullopt;
-  const timeline::Gpu& gpu = *analysis.gpu;
-  GpuModel model{.name = gpu.name,
-                 .capability = gpu.capability,
-                 .tensor_cores = has_tensor_cores(gpu.name, gpu.capability),
-                 .listed = false};
-  // A driver's name has more words than the catalogue's, such as the form and the memory.
-  for (std::string name = gpu.name; !name.empty();
-       name.resize(name.find_last_of(" -") == name.npos ? 0 : name.find_last_of(" -"))) {
-    try {
-      GpuModel listed = find_gpu(name);
-      if (!listed.listed || listed.capability != gpu.capability || listed.tensor_cores != model.tensor_cores)
-        continue;
-      listed.name = gpu.name;
-      return listed;
-    } catch (const InputError&) {
-      continue;
-    }
-  }
-  return model;
+  return gpu_named(analysis.gpu->name, analysis.gpu->capability);
 }
 
 std::optional<Precision> traced_amp(const timeline::Analysis& analysis) {
   const timeline::StepProfile& profile = analysis.profile;
-  if (profile.of(Arithmetic::bf16) > profile.of(Arithmetic::fp16)) return Precision::bf16;
+  const Arithmetic attention = analysis.clues.math_attention.type;
+  if (profile.of(Arithmetic::bf16) > profile.of(Arithmetic::fp16) || attention == Arithmetic::bf16)
+    return Precision::bf16;
   const bool has_scaler = profile.of(timeline::KernelClass::scaler) > 0 || analysis.loop.scaler_updates > 0;
-  if (profile.in_16_bits() > 0 || has_scaler || profile.casts_to_16_bits > 0) return Precision::fp16;
-  return std::nullopt;
+  if (profile.in_16_bits() > 0 || has_scaler || attention == Arithmetic::fp16) return Precision::fp16;
+  if (profile.of(Arithmetic::fp8) > 0) return Precision::bf16;
+  // A few casts may only compress what is sent or stored.
+  const bool casts_throughout =
+      profile.casts_to_16_bits > 0 && profile.of(Arithmetic::unknown) + profile.step.unknown_ms >
+                                          profile.of(Arithmetic::fp32) + profile.of(Arithmetic::tf32);
+  return casts_throughout ? std::optional(Precision::fp16) : std::nullopt;
 }
 
 std::vector<Finding> find_causes(const timeline::Analysis& analysis,
-                                 const std::optional<timeline::Change>& change) {
+                                 const std::optional<timeline::Change>& change,
+                                 const std::optional<timeline::Ranks>& ranks) {
   const timeline::StepProfile& profile = analysis.profile;
+  if (!(profile.step_ms > 0)) {
+    return {finding_of(
+        Cause::incomplete_trace,
+        {.evidence = "it has no CUDA calls, kernels or ranges",
+         .advice = analysis.origin == timeline::Origin::nsight_systems
+                       ? "Record again with nsys profile --trace=cuda,nvtx, and an nsys as new as the driver"
+                       : "Record again, and check that the model runs while the profiler is active"})};
+  }
   Evidence seen{.step_ms = profile.step_ms,
                 .unit = analysis.steps.empty() ? "trace" : "step",
                 .gpu = traced_gpu(analysis),
                 .amp = traced_amp(analysis),
                 .input_ms = profile.of(timeline::IdleCause::input),
+                .may_have_convolutions = analysis.clues.has_convolutions,
                 .loop = analysis.loop,
                 .searches = analysis.searches,
                 .searched_shapes = analysis.searched_shapes,
-                .search_ms = analysis.search_ms};
+                .search_ms = analysis.search_ms,
+                .trace = &analysis,
+                .ranks = ranks ? &*ranks : nullptr};
   if (analysis.gpu) {
     seen.profile = profile;
-  } else if (profile.phases.contains(Phase::input)) {
+  } else if (analysis.clues.ran_on_a_gpu || analysis.has_calls) {
+    seen.input_ms = analysis.clues.loader_ms;  // A copy to the GPU may only be waiting for it.
+  } else if (profile.phases.contains(Phase::input) && analysis.case_name.empty() &&
+             analysis.origin != timeline::Origin::ampbench) {
     seen.input_ms = profile.phases.at(Phase::input).host_ms;
   }
-  // Our own transposes also serve attention and RNNs.
-  seen.may_have_convolutions =
-      analysis.origin != timeline::Origin::ampbench ||
-      std::ranges::any_of(analysis.kernels, [](const timeline::Kernel& kernel) {
-        return timeline::holds_any(kernel.name, {"fprop", "conv", "scudnn", "nchwToNhwc"});
-      });
-  for (const timeline::StepFigures& step : analysis.steps) seen.steps_ms.push_back(step.span_us / 1000);
   add_misaligned(analysis, seen);
   if (change && seen.amp) add_slowdowns(*change, seen);
   return apply_rules(seen);

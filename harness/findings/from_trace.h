@@ -1,3 +1,4 @@
+// The causes that a trace shows.
 #pragma once
 
 #include "harness/findings/rules.h"
@@ -13,6 +14,7 @@ std::optional<Precision> traced_amp(const timeline::Analysis& analysis);
 
 // `change` leads to this trace from its FP32 twin, if there is one.
 std::vector<Finding> find_causes(const timeline::Analysis& analysis,
-                                 const std::optional<timeline::Change>& change);
+                                 const std::optional<timeline::Change>& change,
+                                 const std::optional<timeline::Ranks>& ranks = std::nullopt);
 
 }  // namespace ampbench

@@ -1,5 +1,8 @@
+// The causes in which a kernel is slower than it could be.
 #include "harness/core/text.h"
+#include "harness/findings/rates.h"
 #include "harness/findings/rule_list.h"
+#include "harness/timeline/inputs.h"
 
 namespace ampbench::rules {
 namespace {
@@ -7,30 +10,66 @@ namespace {
 using timeline::Arithmetic;
 using timeline::KernelClass;
 
-bool lacks_tensor_cores(const Evidence& seen) {
-  return seen.emulated ||
-         (seen.gpu && seen.gpu->ability(seen.amp.value_or(Precision::fp16)) != Ability::tensor_core);
+Fixes fixes_for_kernel(const Evidence& seen, const std::string& operation, bool has_twin) {
+  const bool convolves =
+      seen.trace != nullptr ? timeline::holds_any(operation, {"conv"}) : seen.may_have_convolutions;
+  const bool on_gpu = seen.trace == nullptr || seen.trace->gpu;
+  Fixes fixes;
+  fixes.offer(has_twin, "Keep it in FP32, or try the other 16-bit type",
+              seen.trace == nullptr
+                  ? ""
+                  : fmt::format("with torch.autocast(\"{}\", enabled=False):\n    y = layer(x.float())",
+                                on_gpu ? "cuda" : "cpu"));
+  fixes.offer(
+      !has_twin,
+      "A trace in FP32, given to `ampbench explain` before this one, shows whether 16 bits are to blame");
+  fixes.offer(convolves && on_gpu, "The other memory format, or cudnn.benchmark, may find a better kernel");
+  return fixes;
+}
+
+// With no twin, the card's peak is the yardstick.
+Outcome far_below_peak(const Evidence& seen) {
+  if (seen.trace == nullptr) return std::nullopt;
+  std::optional<Rate> worst;
+  double lost_ms = 0;
+  for (const Rate& rate : rates_of(*seen.trace, seen.gpu).operations) {
+    if (!is_16_bit(rate.operation.arithmetic) || rate.efficiency.value_or(1) > 0.08 ||
+        !odd_sizes(rate.operation).empty())
+      continue;
+    lost_ms += rate.lost_ms();
+    if (!worst || rate.lost_ms() > worst->lost_ms()) worst = rate;
+  }
+  if (!worst || lost_ms < 0.15 * seen.step_ms) return std::nullopt;
+  return fixes_for_kernel(seen, worst->operation.name, false)
+      .for_the(fmt::format("{} takes {} ms in {}, and {}", operation_text(worst->operation),
+                           milliseconds_text(worst->operation.own_ms),
+                           timeline::short_kernel_name(worst->operation.kernel), worst->text()),
+               lost_ms);
+}
+
+std::string why_not_fused(const Evidence& seen, const timeline::AttentionClues& attention) {
+  const std::vector<Shape> inputs = timeline::numbers_by_input(attention.shapes);
+  if (inputs.size() >= 3 && !inputs[0].empty() && !inputs[1].empty()) {
+    const Shape &query = inputs[0], &key = inputs[1];
+    if (query.size() != 4)
+      return fmt::format(
+          "Its inputs have {} axes, and the fused backends need four: batch, heads, length and head size",
+          query.size());
+    if (query.back() % 8 != 0) return fmt::format("Pad its head size of {} to a multiple of 8", query.back());
+    if (query.back() > 256)
+      return fmt::format("Its head size of {} is over FlashAttention's 256; use more, smaller heads",
+                         query.back());
+    const bool masked = inputs.size() > 3 && !inputs[3].empty();
+    if (masked && key.size() == 4 && key[1] != query[1])
+      return "No fused backend here took both a mask and grouped heads; use is_causal=True, or repeat the "
+             "keys and values";
+  }
+  if (seen.gpu && seen.gpu->capability < 80 && attention.type == Arithmetic::bf16)
+    return "This card has no fused attention in BF16; use FP16";
+  return "Rule the math backend out, and PyTorch says why the others declined";
 }
 
 }  // namespace
-
-Outcome no_hardware(const Evidence& seen) {
-  if (!lacks_tensor_cores(seen)) return std::nullopt;
-  const char* advice = seen.amp == Precision::bf16 && seen.gpu && seen.gpu->tensor_cores
-                           ? "Use FP16, for which this card has tensor cores"
-                           : "Stay in FP32 on this device, or use 16 bits only to save memory";
-  if (seen.emulated) {
-    if (!seen.speedup || seen.speedup->verdict == Verdict::faster) return std::nullopt;
-    return Diagnosis{fmt::format("it runs at {:.2f}x of {}, and this device computes it in FP32",
-                                 seen.speedup->median, seen.speedup->baseline),
-                     advice, std::max(0.0, seen.step_ms * (1 - seen.speedup->median))};
-  }
-  if (!seen.amp || !seen.gpu || (seen.speedup && seen.speedup->verdict == Verdict::faster))
-    return std::nullopt;
-  return Diagnosis{fmt::format("{} (compute capability {}) has no tensor cores for {}", seen.gpu->name,
-                               seen.gpu->capability_text(), name_of(*seen.amp)),
-                   advice, seen.profile ? std::optional(seen.profile->step.matmul_ms) : std::nullopt};
-}
 
 Outcome slow_kernel(const Evidence& seen) {
   if (lacks_tensor_cores(seen)) return std::nullopt;
@@ -41,13 +80,15 @@ Outcome slow_kernel(const Evidence& seen) {
   });
   double lost_ms = 0;
   for (const Slowdown& one : slower) lost_ms += loss(one);
-  if (lost_ms < 0.02 * seen.step_ms) return std::nullopt;
+  if (lost_ms < 0.02 * seen.step_ms) return seen.slowdowns.empty() ? far_below_peak(seen) : std::nullopt;
   const Slowdown worst = std::ranges::max(slower, {}, loss);
-  return Diagnosis{
-      fmt::format("{} takes {} ms, against {} ms in FP32{}", worst.operation,
-                  milliseconds_text(worst.after_ms), milliseconds_text(worst.before_ms),
-                  slower.size() > 1 ? fmt::format(", and {} more got slower", slower.size() - 1) : ""),
-      "Keep it in FP32, or try the other 16-bit type, the other layout, or the algorithm search", lost_ms};
+  return fixes_for_kernel(seen, worst.operation, true)
+      .for_the(
+          fmt::format("{} takes {} ms, against {} ms in FP32{}{}", worst.operation,
+                      milliseconds_text(worst.after_ms), milliseconds_text(worst.before_ms),
+                      slower.size() > 1 ? fmt::format(", and {} more got slower", slower.size() - 1) : "",
+                      worst.detail.empty() ? "" : ". It runs " + worst.detail),
+          lost_ms);
 }
 
 Outcome misaligned(const Evidence& seen) {
@@ -59,76 +100,62 @@ Outcome misaligned(const Evidence& seen) {
     named.resize(kMostNamed);
     named.push_back(fmt::format("{} more", seen.misaligned.size() - kMostNamed));
   }
-  return Diagnosis{
+  const bool in_attention =
+      seen.trace != nullptr && seen.trace->clues.unfused_attention && timeline::holds_any(named[0], {"bmm"});
+  Fixes fixes;
+  fixes.offer(in_attention, "That is attention, whose fused kernels take any length",
+              "F.scaled_dot_product_attention(query, key, value)");
+  fixes.offer(!in_attention,
+              seen.trace != nullptr
+                  ? "Pad them to a multiple of 64"
+                  : "Pad them to a multiple of 8; `ampbench run --advise` measures the gain first");
+  return fixes.for_the(
       "these sizes are not a multiple of 16 bytes, which the fastest kernels need: " + join(named, "; "),
-      "Pad them to a multiple of 8; `ampbench run --advise` measures the gain first", seen.misaligned_ms};
-}
-
-Outcome amp_inactive(const Evidence& seen) {
-  if (!seen.amp || !seen.profile || lacks_tensor_cores(seen)) return std::nullopt;
-  const timeline::StepProfile& profile = *seen.profile;
-  const double wide_ms = profile.of(Arithmetic::fp32) + profile.of(Arithmetic::tf32);
-  const double missed_ms = wide_ms + profile.plain_16_bit_ms;
-  if (missed_ms < 0.3 * profile.step.matmul_ms || missed_ms < 0.03 * seen.step_ms) return std::nullopt;
-  const bool still_wide = wide_ms >= profile.plain_16_bit_ms;
-  return Diagnosis{
-      fmt::format("mixed precision is on, yet {} of matmul and convolution time is in {}",
-                  share_text(missed_ms, profile.step.matmul_ms),
-                  still_wide ? "FP32 or TF32" : "16-bit kernels that use no tensor cores"),
-      still_wide
-          ? "Widen the autocast region to the heaviest operations, and look for .float() calls before them"
-          : "Try channels-last, sizes that divide by 8, or a newer cuDNN; depthwise convolutions may have no "
-            "better kernel",
-      missed_ms};
+      seen.misaligned_ms);
 }
 
 Outcome layout_conversion(const Evidence& seen) {
   if (!seen.profile || !seen.may_have_convolutions) return std::nullopt;
-  const double ms = seen.profile->of(KernelClass::layout);
-  if (ms <= 0 || ms < 0.05 * seen.profile->step.kernel_ms) return std::nullopt;
-  return Diagnosis{
-      fmt::format("transposes between layouts take {} of kernel time",
-                  share_text(ms, seen.profile->step.kernel_ms)),
-      "Convert both the model and its input to channels_last; in strict FP32, go back to contiguous", ms};
-}
-
-Outcome tf32_baseline(const Evidence& seen) {
-  const std::string advice =
-      "Expect at most 2x from 16 bits on that part; `ampbench run` shows strict FP32, the default and AMP";
-  const auto& over_default = seen.speedup_over_default;
-  if (seen.amp && seen.speedup && over_default && over_default->high < 0.9 * seen.speedup->low) {
-    return Diagnosis{
-        fmt::format("it is {:.2f}x as fast as strict FP32, but {:.2f}x as fast as PyTorch's default, which "
-                    "has TF32 convolutions",
-                    seen.speedup->median, over_default->median),
-        "Expect the second figure from turning AMP on",
-        seen.step_ms * (seen.speedup->median - over_default->median)};
-  }
-  if (seen.amp || !seen.profile || seen.speedup) return std::nullopt;
-  const double ms = seen.profile->of(Arithmetic::tf32);
-  if (ms <= 0 || ms < 0.25 * seen.profile->step.matmul_ms) return std::nullopt;
-  return Diagnosis{
-      fmt::format(
-          "this \"FP32\" already uses tensor cores: TF32 kernels do {} of matmul and convolution time",
-          share_text(ms, seen.profile->step.matmul_ms)),
-      advice, ms};
-}
-
-// Kernels that we cannot name might be matmul, so they count as such here.
-Outcome little_matmul(const Evidence& seen) {
-  if (!seen.profile || seen.profile->graph_ms > 0) return std::nullopt;
   const timeline::StepProfile& profile = *seen.profile;
-  const double work_ms = profile.step.kernel_ms - profile.of(KernelClass::communication);
-  const double matmul_ms =
-      profile.all_matmul() + profile.of(KernelClass::unknown) + profile.of(KernelClass::compiled);
-  if (work_ms < 0.5 * seen.step_ms || matmul_ms >= 0.3 * work_ms) return std::nullopt;
+  const double ms = profile.of(KernelClass::layout);
+  if (ms <= 0 || ms < 0.05 * profile.step.kernel_ms) return std::nullopt;
+  const std::string evidence = fmt::format("transposes between layouts take {} of kernel time",
+                                           share_text(ms, profile.step.kernel_ms));
+  if (seen.trace == nullptr)
+    return Diagnosis{
+        evidence,
+        "Convert both the model and its input to channels_last; in strict FP32, go back to contiguous", ms};
+  const timeline::Clues& clues = seen.trace->clues;
+  const bool strict = profile.step.tensor_core_ms == 0;
+  Fixes fixes;
+  fixes.offer(
+      !clues.channels_last,
+      strict
+          ? "Try the other memory format, for the model and its input together; in strict FP32 either may win"
+          : "Convert both the model and its input",
+      fmt::format("model = model.to(memory_format=torch.{0})\ninputs = inputs.to(memory_format=torch.{0})",
+                  clues.has_3d_convolutions ? "channels_last_3d" : "channels_last"));
+  fixes.offer(clues.channels_last, strict ? "Strict FP32 kernels want the contiguous format; go back to it"
+                                          : "channels_last is in use, but something undoes it: look for "
+                                            ".contiguous(), view or reshape between convolutions");
+  return fixes.for_the(evidence, ms);
+}
+
+Outcome attention_fallback(const Evidence& seen) {
+  if (seen.trace == nullptr) return std::nullopt;
+  const timeline::AttentionClues& attention = seen.trace->clues.math_attention;
+  const bool in_16_bits = is_16_bit(attention.type) || (attention.type == Arithmetic::unknown && seen.amp);
+  if (!in_16_bits || !matters(seen, attention.ms, 0.03)) return std::nullopt;
+  const std::string shapes = timeline::shapes_text(attention.shapes);
   return Diagnosis{
-      fmt::format(
-          "matmul and convolution are at most {} of kernel time; the rest is bound by memory, and gains "
-          "2x at best from 16 bits",
-          share_text(matmul_ms, work_ms)),
-      "Fuse the small operations, with torch.compile, fused attention or a fused optimizer",
-      work_ms - matmul_ms};
+      fmt::format("AMP is on, but scaled_dot_product_attention{} runs its math backend, which {}. Its "
+                  "forward pass takes {}",
+                  shapes.empty() ? "" : " [" + shapes + "]",
+                  attention.matmul_ms > 0 ? "computes in FP32 and stores every score" : "stores every score",
+                  of_the_step(seen, attention.ms)),
+      why_not_fused(seen, attention), attention.ms,
+      "from torch.nn.attention import SDPBackend, sdpa_kernel\nwith sdpa_kernel([SDPBackend.FLASH_ATTENTION, "
+      "SDPBackend.EFFICIENT_ATTENTION]):\n    output = model(inputs)"};
 }
 
 }  // namespace ampbench::rules

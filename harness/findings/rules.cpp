@@ -2,9 +2,10 @@
 
 namespace ampbench {
 
-std::vector<Finding> apply_rules(const Evidence& evidence) {
+namespace {
+
+std::vector<Finding> ranked_findings(const Evidence& evidence) {
   std::vector<Finding> findings;
-  if (!(evidence.step_ms > 0)) return findings;
   for (const CauseTraits& traits : all_causes()) {
     if (Outcome outcome = traits.rule ? traits.rule(evidence) : std::nullopt)
       findings.push_back(finding_of(traits.cause, std::move(*outcome)));
@@ -13,10 +14,22 @@ std::vector<Finding> apply_rules(const Evidence& evidence) {
   return findings;
 }
 
+}  // namespace
+
+std::vector<Finding> apply_rules(const Evidence& evidence) {
+  if (!(evidence.step_ms > 0)) return {};
+  std::vector<Finding> findings = ranked_findings(evidence);
+  const auto dearest = std::ranges::find(findings, Tier::costs_time, tier_of);
+  if (dearest == findings.end() || !dearest->ms) return findings;
+  // The thresholds differ, so a loss may have been passed over that is larger than the one that leads.
+  Evidence again = evidence;
+  again.reported_ms = std::max(*dearest->ms, 0.02 * evidence.step_ms);
+  return ranked_findings(again);
+}
+
 void rank_findings(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
-    const CauseTraits* traits = cause_named(finding.cause);
-    return std::pair(traits ? traits->tier : Tier::costs_time, finding.ms.value_or(0));
+    return std::pair(tier_of(finding), finding.ms.value_or(0));
   });
 }
 

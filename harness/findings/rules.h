@@ -4,13 +4,14 @@
 #include "harness/catalogue/catalogue.h"
 #include "harness/findings/causes.h"
 #include "harness/results/results.h"
-#include "harness/timeline/loop.h"
+#include "harness/timeline/ranks.h"
 
 namespace ampbench {
 
 struct Slowdown {
   std::string operation;
   double before_ms = 0, after_ms = 0;
+  std::string detail;  // What it runs, where that is known.
 };
 
 // Times are for one step. What a source cannot tell stays empty.
@@ -28,7 +29,6 @@ struct Evidence {
 
   // A trace's.
   timeline::LoopCounts loop;
-  std::vector<double> steps_ms;
   int searches = 0, searched_shapes = 0;
   double search_ms = 0;
 
@@ -37,6 +37,11 @@ struct Evidence {
   std::optional<Speedup> speedup, speedup_over_default;
   std::optional<SearchResult> search;
   std::vector<std::string> throttling;
+
+  // All that a trace shows, for the rules that only a trace can feed, and for fitting the advice.
+  const timeline::Analysis* trace = nullptr;
+  const timeline::Ranks* ranks = nullptr;
+  std::optional<double> reported_ms;  // apply_rules() sets it, so that no small loss hides a larger.
 };
 
 constexpr const char* kRightLoopOrder =

@@ -1,7 +1,10 @@
 // The one analysis that serves our own recordings, PyTorch's traces and Nsight Systems' exports.
 #pragma once
 
+#include "harness/timeline/clues.h"
+#include "harness/timeline/idle.h"
 #include "harness/timeline/operations.h"
+#include "harness/timeline/parts.h"
 
 namespace ampbench::timeline {
 
@@ -21,6 +24,7 @@ Totals totals_of(const Focus& focus);
 struct StepFigures {
   double step_us = 0, span_us = 0, kernel_us = 0, busy_us = 0;
   std::int64_t kernels = 0;
+  StepKind kind = StepKind::steady;
 };
 
 // A typical step in equal slices of time.
@@ -33,7 +37,7 @@ struct Sketch {
   double ms = 0;
   std::vector<Slice> slices;
 };
-Sketch sketch_of(const Focus& focus, const Loop& loop, const Steps& steps, const Coverage& busy);
+Sketch sketch_of(const Focus& focus, const Loop& loop, const Steps& steps);
 
 struct Analysis {
   Origin origin = Origin::pytorch;
@@ -44,15 +48,30 @@ struct Analysis {
   Totals totals;
   StepSource step_source = StepSource::none;
   std::vector<StepFigures> steps;  // Empty if none was found; the profile then covers the whole trace.
-  StepProfile profile;
+  StepProfile profile;  // This and all that follows describe the steady steps, but for the loop's counts.
   LoopCounts loop;
   int searches = 0, searched_shapes = 0;
   double search_ms = 0;
   std::vector<Operation> operations;
   std::vector<Kernel> kernels;
   Sketch sketch;
+  BusyParts busy;
+  Idling idling;
+  Clues clues;
+  std::string case_name;
+  std::optional<int> rank;
+  std::size_t foreign_events = 0;
+  bool lost_events = false;
+
+  [[nodiscard]] int steps_of_kind(StepKind kind) const {
+    return static_cast<int>(std::ranges::count(steps, kind, &StepFigures::kind));
+  }
 };
 
 Analysis analyse(const Timeline& timeline, const Scope& scope = {});
+
+// One analysis for each case in a capture of ampbench's own ranges, or for each process that keeps a GPU at
+// work, or else just the one.
+std::vector<Analysis> analyse_each(const Timeline& timeline);
 
 }  // namespace ampbench::timeline

@@ -1,5 +1,7 @@
 #include "harness/timeline/change.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 namespace ampbench::timeline {
@@ -14,7 +16,7 @@ std::map<ChangePart, double> parts_of(const Analysis& analysis) {
   const double after_scaler = usage(Phase::scaler).idle_after_sync_ms;
   const double idle_for_input = profile.of(IdleCause::input);
   return {{ChangePart::matmul, profile.all_matmul()},
-          {ChangePart::casts, profile.of(KernelClass::cast)},
+          {ChangePart::casts, profile.of(KernelClass::cast) + profile.of(KernelClass::quantize)},
           {ChangePart::scaler, profile.of(KernelClass::scaler) + after_scaler},
           {ChangePart::layout, profile.of(KernelClass::layout)},
           {ChangePart::idle, profile.step.idle_ms - idle_for_input - after_scaler},
@@ -31,6 +33,8 @@ std::vector<OperationChange> matched_operations(const Analysis& before, const An
                                               OperationChange{operation.name, shapes, operation.phase,
                                                               operation.role == Role::cast})
                                  .first->second;
+      if (Operation& longest = side == &before ? row.before : row.after; longest.name.empty())
+        longest = operation;
       (side == &before ? row.before_calls : row.after_calls) += operation.calls;
       (side == &before ? row.before_ms : row.after_ms) += operation.ms;
     }
@@ -43,7 +47,47 @@ std::vector<OperationChange> matched_operations(const Analysis& before, const An
   return changes;
 }
 
+double matmul_calls(const Analysis& analysis) {
+  double calls = 0;
+  for (const Operation& operation : analysis.operations)
+    calls += operation.role == Role::matmul ? operation.calls : 0;
+  return calls;
+}
+
+double matmul_kernels(const Analysis& analysis) {
+  double calls = 0;
+  for (const Kernel& kernel : analysis.kernels) {
+    if (kernel.kind == KernelClass::matmul || kernel.kind == KernelClass::tensor_core) calls += kernel.calls;
+  }
+  return calls;
+}
+
 }  // namespace
+
+std::string why_not_comparable(const Analysis& before, const Analysis& after) {
+  if (!(before.profile.step_ms > 0 && after.profile.step_ms > 0)) return "one of them is empty";
+  for (const Analysis* side : {&before, &after}) {
+    const char* which = side == &before ? "first" : "second";
+    if (side->steps.empty() && before.steps.empty() != after.steps.empty())
+      return fmt::format("no steps were found in the {}", which);
+    const bool never_settles = side->clues.compiling_steps > side->steps_of_kind(StepKind::compilation) ||
+                               (side->clues.allocating_steps < 2 &&
+                                side->profile.of(IdleCause::start_up) > 0.2 * side->profile.step_ms);
+    if (never_settles) return fmt::format("the {} has no steady step", which);
+  }
+  // Precision changes the kernels, and fused attention the operations, but neither by this much.
+  const bool by_operation = matmul_calls(before) > 0 && matmul_calls(after) > 0;
+  const double first = by_operation ? matmul_calls(before) : matmul_kernels(before);
+  const double second = by_operation ? matmul_calls(after) : matmul_kernels(after);
+  if (std::min(first, second) > 0 &&
+      std::max(first, second) > (by_operation ? 1.9 : 3) * std::min(first, second)) {
+    return fmt::format(
+        "{} of the first has {:.0f} matmuls and convolutions, and of the second {:.0f}, so they are not the "
+        "same work",
+        before.steps.empty() ? "the whole" : "a step", first, second);
+  }
+  return "";
+}
 
 Change change_between(const Analysis& before, const Analysis& after) {
   Change change{after.profile.step_ms - before.profile.step_ms, parts_of(after),

@@ -15,6 +15,7 @@ struct OperationChange {
   Phase phase = Phase::forward;
   bool is_cast = false;
   double before_calls = 0, after_calls = 0, before_ms = 0, after_ms = 0;
+  Operation before, after;  // The longest row of each trace among those that were matched.
 };
 
 struct Change {
@@ -22,6 +23,9 @@ struct Change {
   std::map<ChangePart, double> parts;       // They add up to `ms`.
   std::vector<OperationChange> operations;  // By name, shapes and phase; the largest change first.
 };
+
+// Empty where a step of one is a step of the other. Otherwise no ratio of their times means anything.
+std::string why_not_comparable(const Analysis& before, const Analysis& after);
 
 Change change_between(const Analysis& before, const Analysis& after);
 

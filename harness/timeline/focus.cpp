@@ -29,11 +29,13 @@ void inherit(HostNode& node) {
     node.charged = parent->charged;
     node.in_autograd = parent->in_autograd;
     node.in_optimizer = parent->in_optimizer;
+    node.in_compile = parent->in_compile;
   }
   if (node.is_call()) return;
   const Role role = node.role();
   node.in_autograd = node.in_autograd || role == Role::autograd;
   node.in_optimizer = node.in_optimizer || role == Role::optimizer_step || role == Role::zero_grad;
+  node.in_compile = node.in_compile || role == Role::compile;
   if (node.outermost == nullptr) {
     if (node.facts->is_operation) node.outermost = &node;
     if (role != Role::step) node.charged = &node;
@@ -52,6 +54,7 @@ Focus::Focus(const Timeline& whole, Scope part)
   choose_feed();
   nest();
   tie_work_to_calls();
+  find_blocked_launches();
 }
 
 void Focus::choose_feed() {
@@ -61,8 +64,11 @@ void Focus::choose_feed() {
   if (times.empty()) {
     for (const HostEvent& event : timeline.host) ++times[{event.process, 0}];
   }
+  process = scope.process.value_or(0);
+  if (scope.process)
+    std::erase_if(times, [&](const auto& entry) { return entry.first.first != scope.process; });
   if (!times.empty())
-    std::tie(process_, device) =
+    std::tie(process, device) =
         std::ranges::max_element(times, {}, [](auto& entry) { return entry.second; })->first;
 }
 
@@ -70,7 +76,7 @@ void Focus::nest() {
   std::unordered_set<std::uint32_t> threads_with_ranges;
   host.reserve(timeline.host.size());
   for (const HostEvent& event : timeline.host) {
-    if (event.process != process_) continue;
+    if (event.process != process) continue;
     const HostNode& node = host.emplace_back(HostNode{&event, &host_facts_[event.name]});
     if (!node.is_call()) threads_with_ranges.insert(event.thread);
     has_calls = has_calls || node.is_call();
@@ -96,14 +102,16 @@ void Focus::nest() {
 void Focus::tie_work_to_calls() {
   std::unordered_map<Correlation, HostNode*> calls;
   for (const GpuEvent& event : timeline.gpu) {
-    if (event.process != process_ || event.device != device) continue;
-    work.push_back({&event, &kernel_facts[event.name]});
+    if (event.process != process) continue;
+    if (event.device == device) work.push_back({&event, &kernel_facts[event.name]});
     if (event.correlation != 0) calls.emplace(event.correlation, nullptr);
   }
   std::unordered_set<std::uint32_t> launching_threads;
   for (HostNode& node : host) {
     const auto found = node.is_call() ? calls.find(node.event->correlation) : calls.end();
-    if (found == calls.end() || found->second != nullptr) continue;
+    if (found == calls.end()) continue;
+    node.queued_work = true;
+    if (found->second != nullptr) continue;
     found->second = &node;
     launching_threads.insert(node.event->thread);
   }
@@ -119,6 +127,38 @@ void Focus::tie_work_to_calls() {
       node.waits = launching_threads.contains(node.event->thread);
   }
   std::ranges::sort(work, {}, [](const Work& item) { return std::pair(item.event->start, item.event); });
+}
+
+// A launch takes a few microseconds. One that takes far longer, with the GPU at work throughout and more work
+// ahead of its own, found the queue full.
+void Focus::find_blocked_launches() {
+  constexpr Nanos kSlowLaunch = 50'000;
+  std::vector<Interval> times;
+  times.reserve(work.size());
+  for (const Work& item : work) times.push_back(item.time());
+  busy = Coverage(std::move(times));
+  for (const Work& item : work) {
+    if (item.launch == nullptr || item.launch->waits || item.launch->role() == Role::sync) continue;
+    const Interval call = item.launch->time();
+    if (call.length() < kSlowLaunch || item.event->start < call.end + kSlowLaunch ||
+        name(*item.launch).ends_with("GraphLaunch"))
+      continue;
+    host[item.launch - host.data()].blocked = busy.within(call) > call.length() - call.length() / 10;
+  }
+}
+
+std::span<const HostNode> Focus::nodes_in(Interval time) const {
+  const auto start_of = [](const HostNode& node) { return node.event->start; };
+  return {std::ranges::lower_bound(host, time.start, {}, start_of),
+          std::ranges::lower_bound(host, time.end, {}, start_of)};
+}
+
+Coverage Focus::time_in(Role role) const {
+  std::vector<Interval> times;
+  for (const HostNode& node : host) {
+    if (node.role() == role) times.push_back(node.time());
+  }
+  return Coverage(std::move(times));
 }
 
 Arithmetic Focus::arithmetic_of(const Work& item) const {

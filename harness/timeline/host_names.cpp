@@ -18,6 +18,8 @@ Role operation_role(std::string_view name) {
     add(matmul,
         "mm addmm addmm_ bmm baddbmm baddbmm_ addbmm mv addmv _addmm_activation _scaled_mm _cudnn_rnn "
         "_cudnn_rnn_backward miopen_rnn miopen_rnn_backward mkldnn_rnn_layer mkldnn_rnn_layer_backward");
+    add(matmul, "_int_mm _grouped_mm _scaled_grouped_mm _scaled_mm_v2");
+    add(math_attention, "_scaled_dot_product_attention_math");
     add(cast, "_to_copy");
     add(unscale, "_amp_foreach_non_finite_check_and_unscale_ _amp_non_finite_check_and_unscale_");
     add(update_scale, "_amp_update_scale_ _amp_update_scale");
@@ -38,9 +40,12 @@ Role call_role(std::string_view name) {
   if (name.ends_with("Synchronize")) return Role::sync;
   if (name == "cudaMemcpy" || name == "hipMemcpy" || name == "hipMemcpyWithStream")
     return Role::blocking_copy;
-  const bool slow = holds_any(name, {"Malloc", "HostAlloc", "MemAlloc", "Free", "ModuleLoad", "LibraryLoad",
-                                     "CtxCreate", "CtxRetain", "GraphInstantiate"});
-  return slow && !name.ends_with("Async") ? Role::start_up : Role::other;
+  if (name.ends_with("Async")) return Role::other;
+  if (holds_any(name, {"Malloc", "HostAlloc", "MemAlloc", "MemCreate"})) return Role::allocate;
+  if (holds_any(name, {"Free", "MemUnmap"})) return Role::release;
+  if (holds_any(name, {"ModuleLoad", "LibraryLoad", "CtxCreate", "CtxRetain", "GraphInstantiate"}))
+    return Role::start_up;
+  return holds_any(name, {"Launch"}) && !holds_any(name, {"HostFunc"}) ? Role::launch : Role::other;
 }
 
 // Old files have only the node's own name, such as AddmmBackward or ReluBackward1.
@@ -75,12 +80,16 @@ HostFacts classify_host_name(std::string_view name) {
   if (name.starts_with("enumerate(DataLoader)#")) return {Role::loader};
   if (name.starts_with("Optimizer.step#")) return {Role::optimizer_step};
   if (name.starts_with("Optimizer.zero_grad#")) return {Role::zero_grad};
+  if (name.ends_with("(dynamo_timed)") || name == "entire_frame_compile" || name == "backend_compile")
+    return {Role::compile};
   if (is_autograd_node(name)) return {Role::autograd};
   if ((name.starts_with("cu") || name.starts_with("hip")) && call_role(name) != Role::other)
     return {call_role(name)};
   // Another library's operation, such as c10d::allreduce_.
   if (holds_any(name, {"::"})) return {Role::other, !holds_any(name, {" "})};
-  return {.label = labelled_phase(name)};
+  const bool warms_up =
+      holds_any(folded(name), {"warmup"}) && !holds_any(folded(name), {"after", "post", "sched"});
+  return {.role = warms_up ? Role::warm_up : Role::other, .label = labelled_phase(name)};
 }
 
 std::string step_label(std::string_view name) {

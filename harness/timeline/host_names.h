@@ -17,8 +17,12 @@ enum class Role {
   autograd,
   optimizer_step,
   zero_grad,
+  compile,
+  // A range of the user's, or of ours.
+  warm_up,
   // Operations.
   matmul,
+  math_attention,
   cast,
   unscale,
   update_scale,
@@ -31,6 +35,9 @@ enum class Role {
   // Calls.
   sync,
   blocking_copy,
+  launch,
+  allocate,
+  release,
   start_up
 };
 

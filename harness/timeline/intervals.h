@@ -1,3 +1,4 @@
+// Stretches of time, and the time that many of them cover.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +27,8 @@ class Coverage {
  public:
   Coverage() = default;
   explicit Coverage(std::vector<Interval> intervals) {
-    std::ranges::sort(intervals, {}, &Interval::start);
+    if (!std::ranges::is_sorted(intervals, {}, &Interval::start))
+      std::ranges::sort(intervals, {}, &Interval::start);
     for (const Interval& next : intervals) {
       if (!pieces_.empty() && next.start <= pieces_.back().end) {
         pieces_.back().end = std::max(pieces_.back().end, next.end);
@@ -39,6 +41,8 @@ class Coverage {
 
   [[nodiscard]] Nanos total() const { return before_.back(); }
   [[nodiscard]] Nanos within(Interval interval) const { return until(interval.end) - until(interval.start); }
+  [[nodiscard]] bool holds(Nanos time) const { return within({time, time + 1}) > 0; }
+  [[nodiscard]] const std::vector<Interval>& pieces() const { return pieces_; }
 
  private:
   [[nodiscard]] Nanos until(Nanos time) const {

@@ -55,7 +55,7 @@ const std::vector<NameRule>& name_rules() {
              "RowwiseMoments GammaBeta")},
       {reduction,
        words("reduce_kernel softmax SoftMax nll_loss NLL pool_ pooling ctc_ cub:: Sort cross_entropy "
-             "squared_error _sum sum_squares lpnorm LpNorm reduce_1Block calc_bias_diff")},
+             "compute_grads_ squared_error _sum sum_squares lpnorm LpNorm reduce_1Block calc_bias_diff")},
       {elementwise, words("at::native:: elementwise elementWise elemWise dropout Dropout CatArray embedding "
                           "SubTensorOp op_generic_tensor indexing_backward ampbench::kernels::")},
   };

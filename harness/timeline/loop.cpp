@@ -1,5 +1,9 @@
 #include "harness/timeline/loop.h"
 
+#include <set>
+
+#include "harness/timeline/mistakes.h"
+
 namespace ampbench::timeline {
 namespace {
 
@@ -10,11 +14,12 @@ class LoopReader {
   Loop read() {
     for (const HostNode& node : focus_.host) visit(node);
     end_backward();
-    for (const OptimizerStep& step : optimizer_steps_) judge(step);
     for (const Work& item : focus_.work) mark_upload(item);
-    for (PhaseMark& mark : marks_) leave_out_closure(mark);
+    leave_out_closures();
     loop_.phases = PhaseMap(marks_);
     loop_.fetching_data = Coverage(std::move(fetching_));
+    loop_.backward = Coverage(std::move(passes_));
+    count_mistakes(focus_, loop_);
     return std::move(loop_);
   }
 
@@ -22,21 +27,16 @@ class LoopReader {
   // What has happened since the last backward.
   struct Update {
     bool open = false, unscaled = false, stepped = false, clipped_early = false, clamped = false;
-    int zeroings = 0;
+    int clamps = 0;
     std::optional<Nanos> norm_start;
     std::optional<std::size_t> clip_mark;
-  };
-  struct OptimizerStep {
-    Interval time;
-    bool follows_backward, follows_zeroing, did_work = false;
   };
 
   void mark(Interval time, Phase phase, Sureness sureness) { marks_.push_back({time, phase, sureness}); }
 
   void visit(const HostNode& node) {
     const Role role = node.role();
-    if (node.is_call() || node.facts->is_operation) note_optimizer_work(node);
-    if (node.is_call()) return;
+    if (node.is_call() || node.in_compile) return;
     if (role == Role::autograd) backward_thread_ = node.event->thread;
     // In old files, the engine's own sums of gradients lie between its nodes.
     const bool by_engine = backward_ && node.event->thread == backward_thread_ &&
@@ -44,8 +44,11 @@ class LoopReader {
     if (role == Role::autograd || by_engine) return extend_backward(node.time());
     if (node.in_autograd) return;
     if (node.facts->label) mark(node.time(), *node.facts->label, Sureness::label);
+    if (node.facts->label == Phase::optimizer || role == Role::optimizer_step)
+      optimizer_ranges_.push_back(&node);
     if (role == Role::loader ||
-        (node.facts->label == Phase::input && focus_.timeline.origin != Origin::ampbench))
+        (node.facts->label == Phase::input && focus_.timeline.origin != Origin::ampbench &&
+         focus_.scope.case_name.empty()))
       fetching_.push_back(node.time());
     const bool is_own_work = node.outermost == &node || role == Role::loader ||
                              role == Role::optimizer_step || role == Role::zero_grad;
@@ -73,11 +76,11 @@ class LoopReader {
     if (!backward_) return;
     mark(*backward_, Phase::backward, Sureness::backward);
     loop_.backward_ends.push_back(backward_->end);
+    passes_.push_back(*backward_);
     backward_.reset();
     update_ = {.open = true};
     // A closure runs backward inside the optimizer's step.
-    update_.stepped =
-        !optimizer_steps_.empty() && optimizer_steps_.back().time.end > loop_.backward_ends.back();
+    update_.stepped = optimizer_end_ > loop_.backward_ends.back();
   }
 
   void begin_optimizer_step(const HostNode& node) {
@@ -86,22 +89,9 @@ class LoopReader {
     if (first_optimizer_ == 0) first_optimizer_ = node.event->name;
     if (!update_.stepped || (!update_.open && node.event->name == first_optimizer_))
       loop_.optimizer_ends.push_back(node.event->end);
-    const bool is_first = update_.open && !update_.stepped;
-    optimizer_steps_.push_back({node.time(), is_first, is_first && update_.zeroings > 0});
-    update_.stepped = true;
-  }
-
-  void note_optimizer_work(const HostNode& node) {
-    if (!optimizer_steps_.empty() && node.event->start < optimizer_steps_.back().time.end)
-      optimizer_steps_.back().did_work = true;
-  }
-
-  // Gradients that were set to None leave no event, but then the optimizer has nothing to do.
-  void judge(const OptimizerStep& step) {
+    optimizer_end_ = node.event->end;
     ++loop_.counts.optimizer_steps;
-    const bool recorded_whole = focus_.has_operations && focus_.host.back().event->start >= step.time.end;
-    const bool idle = step.follows_backward && !step.did_work && recorded_whole;
-    if (step.follows_zeroing || idle) ++loop_.counts.clears_before_step;
+    update_.stepped = true;
   }
 
   void visit_operation(const HostNode& node) {
@@ -109,6 +99,7 @@ class LoopReader {
     const bool before_step = update_.open && !update_.stepped;
     if (role == Role::unscale) {
       mark(node.time(), Phase::scaler, Sureness::operation);
+      ++loop_.counts.unscales;
       if (!update_.unscaled && update_.clipped_early) ++loop_.counts.clips_before_unscale;
       update_.unscaled = true;
     } else if (role == Role::update_scale) {
@@ -135,7 +126,6 @@ class LoopReader {
   // Clipping by norm is a norm, a clamp and a product; a norm alone may only be logged.
   void follow_gradients(const HostNode& node) {
     const Role role = node.role();
-    if (role == Role::zero && zeroes_gradients(node)) ++update_.zeroings;
     if (role == Role::norm && !update_.norm_start) update_.norm_start = node.event->start;
     if (role == Role::clamp && update_.norm_start) update_.clamped = true;
     if (role != Role::clamp_in_place && (role != Role::multiply || !update_.clamped)) return;
@@ -144,18 +134,14 @@ class LoopReader {
       mark({update_.norm_start.value_or(node.event->start), 0}, Phase::clip, Sureness::operation);
     }
     marks_[*update_.clip_mark].time.end = node.event->end;
-    update_.clipped_early = update_.clipped_early || !update_.unscaled;
-  }
-
-  // One lone zero_ may be a meter's, or one frozen layer's. model.zero_grad() makes a run of them.
-  bool zeroes_gradients(const HostNode& node) {
-    const bool in_a_run = last_zero_ != nullptr && &node - last_zero_ <= kEventsPerZero;
-    last_zero_ = &node;
-    return node.in_optimizer || in_a_run || focus_.name(node) == "aten::_foreach_zero_";
+    // One clamp_ alone may bound a temperature. Clipping by value visits every gradient.
+    const bool clips =
+        role == Role::multiply || ++update_.clamps > 1 || focus_.name(node).starts_with("aten::_foreach");
+    update_.clipped_early = update_.clipped_early || (clips && !update_.unscaled);
   }
 
   void mark_upload(const Work& item) {
-    if (item.event->direction != GpuEvent::Direction::to_device || item.launch == nullptr) return;
+    if (!may_be_a_batch(*item.event) || item.launch == nullptr) return;
     if (item.launch->in_autograd || item.launch->in_optimizer) return;
     const HostNode* operation = item.launch->outermost;
     const bool only_copies =
@@ -165,14 +151,30 @@ class LoopReader {
     mark(fetching_.back(), Phase::input, Sureness::label);
   }
 
-  // Lightning, for one, runs forward and backward inside the optimizer's step.
-  void leave_out_closure(PhaseMark& mark) const {
-    if (mark.phase != Phase::optimizer) return;
-    const auto after = std::ranges::lower_bound(loop_.backward_ends, mark.time.end);
-    if (after != loop_.backward_ends.begin()) mark.time.start = std::max(mark.time.start, *std::prev(after));
+  // Lightning, for one, runs forward and backward inside the optimizer's step. If such a range holds no
+  // backward, the recording stopped before it, and the optimizer had not begun.
+  void leave_out_closures() {
+    const auto last_backward_in = [&](Interval time) -> std::optional<Nanos> {
+      const auto after = std::ranges::lower_bound(loop_.backward_ends, time.end);
+      if (after == loop_.backward_ends.begin() || *std::prev(after) < time.start) return std::nullopt;
+      return *std::prev(after);
+    };
+    std::set<TextId> closures;
+    std::set<Nanos> unfinished;
+    for (const HostNode* range : optimizer_ranges_) {
+      if (last_backward_in(range->time())) {
+        closures.insert(range->event->name);
+      } else if (closures.contains(range->event->name)) {
+        unfinished.insert(range->event->start);
+      }
+    }
+    for (PhaseMark& mark : marks_) {
+      if (mark.phase != Phase::optimizer) continue;
+      mark.time.start = unfinished.contains(mark.time.start)
+                            ? mark.time.end
+                            : last_backward_in(mark.time).value_or(mark.time.start);
+    }
   }
-
-  static constexpr std::ptrdiff_t kEventsPerZero = 6;  // Itself, a fill, a launch, and requires_grad_'s like.
 
   const Focus& focus_;
   Loop loop_;
@@ -182,9 +184,10 @@ class LoopReader {
   std::uint32_t backward_thread_ = 0;
   std::optional<std::uint32_t> loop_thread_;
   Update update_;
-  std::vector<OptimizerStep> optimizer_steps_;
+  std::vector<Interval> passes_;
+  std::vector<const HostNode*> optimizer_ranges_;
+  Nanos optimizer_end_ = 0;
   TextId first_optimizer_ = 0;
-  const HostNode* last_zero_ = nullptr;
 };
 
 }  // namespace

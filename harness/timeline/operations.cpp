@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "harness/timeline/flops.h"
 #include "harness/timeline/inputs.h"
 
 namespace ampbench::timeline {
@@ -29,9 +30,11 @@ class OperationTable {
     std::vector<Operation> operations;
     for (auto& [key, row] : rows_) {
       if (row.ms <= 0 && row.role != Role::matmul) continue;
-      for (double* figure : {&row.calls, &row.ms, &row.slow_ms, &row.tensor_core_ms}) *figure /= steps;
+      for (double* figure : {&row.calls, &row.ms, &row.slow_ms, &row.tensor_core_ms, &row.own_ms})
+        *figure /= steps;
       operations.push_back(std::move(row));
     }
+    add_flops(operations);
     std::ranges::stable_sort(operations, std::greater(), &Operation::ms);
     return operations;
   }
@@ -42,35 +45,89 @@ class OperationTable {
   std::map<std::tuple<TextId, TextId, TextId, TextId, Phase>, Operation> rows_;
 };
 
+void add_operation_work(const Focus& focus, const Work& item, Operation& row, Nanos& longest) {
+  const double ms = to_ms(item.time().length());
+  const KernelClass kind = item.facts->kind;
+  row.ms += ms;
+  if (kind == KernelClass::tensor_core) row.tensor_core_ms += ms;
+  if (kind == KernelClass::matmul || item.facts->narrow_loads) row.slow_ms += ms;
+  const bool computes =
+      item.facts->is_matmul() || kind == KernelClass::unknown || kind == KernelClass::compiled;
+  if (row.role != Role::matmul || !item.is_kernel() || (!computes && kind != KernelClass::matmul_helper))
+    return;
+  row.own_ms += ms;
+  if (!computes || item.time().length() <= longest) return;
+  longest = item.time().length();
+  row.kernel = focus.timeline.texts[item.event->name];
+  if (item.facts->is_matmul()) row.arithmetic = focus.arithmetic_of(item);
+}
+
 }  // namespace
 
 std::vector<Operation> operations_in(const Focus& focus, const Loop& loop, const Steps& steps) {
   OperationTable table(focus, loop);
-  std::vector<bool> counted(focus.host.size());
-  const auto count_call = [&](const HostNode& node) -> Operation& {
-    Operation& row = table.row_of(node);
-    if (!counted[&node - focus.host.data()]) ++row.calls;
-    counted[&node - focus.host.data()] = true;
-    return row;
+  struct Call {
+    Operation* row = nullptr;
+    Nanos time = 0;
+  };
+  std::vector<Call> calls(focus.host.size());
+  const auto call_of = [&](const HostNode& node) -> Call& {
+    Call& call = calls[&node - focus.host.data()];
+    if (call.row == nullptr) {
+      call.row = &table.row_of(node);
+      ++call.row->calls;
+    }
+    return call;
   };
   for (const HostNode& node : focus.host) {
-    const bool wanted = node.outermost != nullptr && (focus.work.empty() || node.role() == Role::matmul);
-    if (node.charged != &node || !wanted || !steps.at(node.event->start)) continue;
-    Operation& row = count_call(node);
+    if (node.outermost == nullptr || node.is_call() || node.in_compile || !steps.at(node.event->start))
+      continue;
+    if (node.charged->role() == Role::matmul &&
+        holds_any(focus.name(node), {"::slow_conv", "::_slow_conv", "::thnn_conv"}))
+      call_of(*node.charged).row->fallback = focus.name(node);
+    if (node.charged != &node || (!focus.work.empty() && node.role() != Role::matmul)) continue;
+    Call& call = call_of(node);
     if (!focus.work.empty()) continue;
-    row.ms += to_ms(node.time().length());
-    if (node.outermost != &node) table.row_of(*node.parent->charged).ms -= to_ms(node.time().length());
+    call.time += node.time().length();
+    call.row->ms += to_ms(node.time().length());
+    if (node.role() == Role::matmul) call.row->own_ms += to_ms(node.time().length());
+    if (node.outermost == &node) continue;
+    Call& outer = call_of(*node.parent->charged);
+    outer.time -= node.time().length();
+    outer.row->ms -= to_ms(node.time().length());
   }
+  std::map<const Operation*, Nanos> longest;
   for (const Work& item : focus.work) {
     if (item.launch == nullptr || item.launch->charged == nullptr || !steps.at(item.launch->event->start))
       continue;
-    Operation& row = count_call(*item.launch->charged);
-    const double ms = to_ms(item.time().length());
-    row.ms += ms;
-    if (item.facts->kind == KernelClass::tensor_core) row.tensor_core_ms += ms;
-    if (item.facts->kind == KernelClass::matmul || item.facts->narrow_loads) row.slow_ms += ms;
+    Call& call = call_of(*item.launch->charged);
+    call.time += item.time().length();
+    add_operation_work(focus, item, *call.row, longest[call.row]);
+  }
+  for (const Call& call : calls) {
+    if (call.time > 0 && (call.row->fastest_ms == 0 || to_ms(call.time) < call.row->fastest_ms))
+      call.row->fastest_ms = to_ms(call.time);
   }
   return table.per_step(static_cast<double>(steps.list.size()));
+}
+
+Coverage time_scaling_for_fp8(const Focus& focus) {
+  std::vector<Interval> times;
+  std::optional<Nanos> start;
+  const bool has_fp8 = std::ranges::any_of(focus.host, [&](const HostNode& node) {
+    return node.role() == Role::matmul && focus.name(node).starts_with("aten::_scaled_mm");
+  });
+  for (const HostNode& node : focus.host) {
+    if (!has_fp8) break;
+    const std::string& name = focus.name(node);
+    if (name.starts_with("aten::_scaled_mm") && start) times.push_back({*start, node.event->start});
+    if (name.starts_with("aten::_scaled_mm")) start.reset();
+    if (node.outermost != &node) continue;
+    if (!start && (name == "aten::abs" || name == "aten::amax")) start = node.event->start;
+    // Anything heavier in between shows that the abs served something else.
+    if (holds_any(name, {"norm", "conv", "softmax", "attention", "elu", "loss", "::add"})) start.reset();
+  }
+  return Coverage(std::move(times));
 }
 
 std::vector<Kernel> kernels_in(const Focus& focus, const Steps& steps) {

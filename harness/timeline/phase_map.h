@@ -1,3 +1,4 @@
+// Which phase of a step the CPU is in, from marks that may overlap.
 #pragma once
 
 #include <functional>

@@ -2,7 +2,7 @@
 
 namespace ampbench::timeline {
 
-Sketch sketch_of(const Focus& focus, const Loop& loop, const Steps& steps, const Coverage& busy) {
+Sketch sketch_of(const Focus& focus, const Loop& loop, const Steps& steps) {
   constexpr Nanos kSlices = 400;
   std::vector<Step> by_length = steps.list;
   std::ranges::stable_sort(by_length, {}, [](const Step& step) { return step.span.length(); });
@@ -26,7 +26,7 @@ Sketch sketch_of(const Focus& focus, const Loop& loop, const Steps& steps, const
     if (by_class.empty()) continue;
     slice.kind =
         std::ranges::max_element(by_class, {}, [](const auto& entry) { return entry.second; })->first;
-    slice.busy = static_cast<double>(busy.within({start, start + width})) / static_cast<double>(width);
+    slice.busy = static_cast<double>(focus.busy.within({start, start + width})) / static_cast<double>(width);
   }
   return sketch;
 }

@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "harness/timeline/own_ranges.h"
+
 namespace ampbench::timeline {
 namespace {
 
@@ -20,11 +22,7 @@ Intervals ranges_with(const Focus& focus, Role role) {
 
 // The profiler opens one more step as it stops, and a loader's last call finds nothing.
 Intervals without_stubs(const Focus& focus, Intervals steps) {
-  const auto events_in = [&](Interval step) {
-    const auto start_of = [](const HostNode& node) { return node.event->start; };
-    return std::ranges::lower_bound(focus.host, step.end, {}, start_of) -
-           std::ranges::lower_bound(focus.host, step.start, {}, start_of);
-  };
+  const auto events_in = [&](Interval step) { return focus.nodes_in(step).size(); };
   if (steps.size() < 2) return steps;
   const auto last = events_in(steps.back());
   if (last * 10 < events_in(steps[steps.size() - 2]) || last < 2) steps.pop_back();
@@ -60,7 +58,7 @@ Intervals from_labels(const Focus& focus) {
   std::unordered_map<TextId, std::string> labels;
   std::map<std::string, Intervals> groups;
   for (const HostNode& node : focus.host) {
-    if (node.is_call() || node.outermost != nullptr || node.in_autograd) continue;
+    if (node.is_call() || node.outermost != nullptr || node.in_autograd || node.in_compile) continue;
     const auto [entry, is_new] = labels.try_emplace(node.event->name);
     if (is_new) entry->second = step_label(focus.name(node));
     if (entry->second.empty()) continue;
@@ -111,9 +109,10 @@ Intervals from_repetition(const Focus& focus) {
 }
 
 // From the first launch to the last, since what comes before is the program's start.
-Intervals whole_trace(const Focus& focus) {
+Intervals whole_trace(const Focus& focus, Nanos from) {
   std::optional<Interval> all;
   const auto cover = [&](Interval time) {
+    if (time.start < from) return;
     all = all ? Interval{std::min(all->start, time.start), std::max(all->end, time.end)} : time;
   };
   for (const Work& item : focus.work) {
@@ -126,8 +125,18 @@ Intervals whole_trace(const Focus& focus) {
   return {all.value_or(Interval{})};
 }
 
+// 0 unless a fair part of the work comes after it.
+Nanos end_of_warm_up(const Focus& focus) {
+  const Coverage warming = focus.time_in(Role::warm_up);
+  const Nanos end = warming.pieces().empty() ? 0 : warming.pieces().back().end;
+  const auto later =
+      std::ranges::count_if(focus.work, [&](const Work& item) { return focus.launch_time(item) >= end; });
+  return 10 * later > std::ssize(focus.work) ? end : 0;
+}
+
 std::pair<StepSource, Intervals> host_steps(const Focus& focus, const Loop& loop) {
   using enum StepSource;
+  if (!focus.scope.case_name.empty()) return {label, measured_steps(focus)};
   if (auto steps = without_stubs(focus, ranges_with(focus, Role::step)); !steps.empty())
     return {profiler, steps};
   // Before the optimizer, whose steps the scaler may skip.
@@ -137,7 +146,7 @@ std::pair<StepSource, Intervals> host_steps(const Focus& focus, const Loop& loop
   if (auto steps = from_labels(focus); !steps.empty()) return {label, steps};
   if (auto steps = ending_at(focus, loop.backward_ends); !steps.empty()) return {backward, steps};
   if (auto steps = from_repetition(focus); !steps.empty()) return {repetition, steps};
-  return {none, whole_trace(focus)};
+  return {none, whole_trace(focus, end_of_warm_up(focus))};
 }
 
 // The GPU lags the host. It may begin with work from before the first step, and end after the last.
@@ -162,7 +171,8 @@ void add_spans(const Focus& focus, Steps& steps) {
 }  // namespace
 
 std::optional<std::size_t> Steps::at(std::optional<Nanos> host_time) const {
-  if (source == StepSource::none) return 0;
+  if (source == StepSource::none)
+    return host_time.value_or(0) >= from ? std::optional<std::size_t>(0) : std::nullopt;
   if (!host_time) return std::nullopt;
   const auto step =
       std::ranges::upper_bound(list, *host_time, {}, [](const Step& one) { return one.host.end; });
@@ -172,7 +182,7 @@ std::optional<std::size_t> Steps::at(std::optional<Nanos> host_time) const {
 
 Steps find_steps(const Focus& focus, const Loop& loop) {
   const auto [source, intervals] = host_steps(focus, loop);
-  Steps steps{source};
+  Steps steps{.source = source, .from = source == StepSource::none ? end_of_warm_up(focus) : 0};
   for (const Interval& interval : intervals) steps.list.push_back({interval, interval});
   add_spans(focus, steps);
   return steps;

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -38,7 +40,7 @@ class Texts {
   std::unordered_map<std::string_view, TextId> ids_;
 };
 
-// Joins a call to the GPU work that it queued. Unique across processes; 0 is none.
+// Joins a call to the GPU work that it queued. Unique within a process; 0 is none.
 using Correlation = std::uint64_t;
 
 struct HostEvent {
@@ -68,16 +70,18 @@ struct GpuEvent {
   std::uint16_t device = 0, process = 0;
   Kind kind = Kind::kernel;
   Direction direction = Direction::other;
-  bool pageable = false;  // The host's side of a copy.
+  bool pageable = false;    // The host's side of a copy.
+  std::uint64_t bytes = 0;  // Of a copy, where the profiler says.
 };
 
 struct Gpu {
   std::uint16_t device = 0;
   std::string name;
   int capability = 0;  // 10 * major + minor. 0 where it is unknown or the card is not NVIDIA's.
+  std::optional<std::uint16_t> process;  // Where each process numbers the cards in its own way.
 };
 
-enum class Origin { ampbench, pytorch, nsight_systems };
+enum class Origin { ampbench, pytorch, nsight_systems, nvprof };
 
 struct Timeline {
   Origin origin = Origin::pytorch;
@@ -86,6 +90,11 @@ struct Timeline {
   std::vector<GpuEvent> gpu;
   std::vector<Gpu> gpus;              // Those that the file lists, used or not.
   std::vector<std::string> warnings;  // Of a file that was cut short, or records that were dropped.
+  // The longer calls of Python functions and modules, outside PyTorch itself: "train.py(9): main".
+  std::vector<HostEvent> frames;
+  std::map<std::uint16_t, int> ranks;  // By process, where the file says.
+  std::size_t foreign_events = 0;      // Of an accelerator that is neither CUDA nor ROCm.
+  bool lost_events = false;            // By the profiler's own account.
 };
 
 }  // namespace ampbench::timeline

@@ -6,45 +6,31 @@ namespace ampbench {
 namespace {
 
 using timeline::Analysis;
-using timeline::Arithmetic;
-
-std::string arithmetic_words(Arithmetic type) {
-  return std::array{
-      "strict FP32", "TF32", "FP16", "BF16", "FP8", "another type", "a type that is not recorded"}
-      .at(static_cast<std::size_t>(type));
-}
-
-std::string describe_precision(const Analysis& analysis) {
-  const timeline::StepProfile& profile = analysis.profile;
-  std::vector<std::pair<Arithmetic, double>> shares(profile.arithmetic_ms.begin(),
-                                                    profile.arithmetic_ms.end());
-  double total = 0;
-  for (const auto& share : shares) total += share.second;
-  const Arithmetic main = main_precision(analysis);
-  if (main == Arithmetic::unknown)
-    return "cannot be told: no matmul or convolution with a known type was seen.";
-  std::erase_if(shares, [&](const auto& share) { return share.second < 0.005 * total; });
-  std::ranges::stable_sort(shares, std::greater(), [](const auto& share) { return share.second; });
-  std::vector<std::string> parts;
-  for (const auto& [type, ms] : shares)
-    parts.push_back(fmt::format("{:.0f}% {}", 100 * ms / total, arithmetic_words(type)));
-  std::string text = main == Arithmetic::tf32 && shares.size() > 1 ? "TF32 in part" : arithmetic_words(main);
-  if (shares.size() > 1) text += fmt::format(" (matmul and convolution time is {})", join(parts, ", "));
-  if (const auto share = profile.step.tensor_core_share(); share && analysis.gpu)
-    text += fmt::format(". Tensor cores do {:.0f}% of recognised matmul and convolution time", 100 * *share);
-  return text + ".";
-}
 
 std::string describe_headroom(const Explanation& explanation) {
   if (!explanation.headroom) return "cannot be told without the GPU's kernels.";
   const Headroom& headroom = *explanation.headroom;
-  if (headroom.speedup_if_fed < 1.02)
-    return "next to nothing: what 16 bits can speed up already runs in them.";
-  std::string text = fmt::format("at most {:.2f}x (modelled). Kernels could shed {} ms", headroom.speedup,
-                                 milliseconds_text(headroom.kernel_ms));
-  if (headroom.speedup_if_fed > 1.1 * headroom.speedup)
-    text += fmt::format(", which would be {:.2f}x if the GPU never waited", headroom.speedup_if_fed);
-  return text + ".";
+  const bool in_amp = traced_amp(explanation.trace).has_value();
+  if (headroom.speedup_if_fed < 1.02 || (in_amp && headroom.speedup < 1.02))
+    return in_amp ? "next to nothing more: it is on already."
+                  : "next to nothing: little here is work that 16 bits speed up.";
+  const bool held_back = headroom.speedup_if_fed > 1.1 * headroom.speedup;
+  return fmt::format("at most {:.2f}x{} (modelled){}.", headroom.speedup, in_amp ? " more" : "",
+                     held_back ? ", since the GPU also waits for the CPU" : "");
+}
+
+// What the reader should look at first: the leading cause, or a larger part of the step that has none.
+std::string leading_words(const Explanation& explanation) {
+  const Finding* first = explanation.findings.empty() ? nullptr : explanation.findings.data();
+  const Tier tier = first != nullptr ? tier_of(*first) : Tier::limits_the_gain;
+  if (!explanation.holes.empty() &&
+      (tier < Tier::costs_time ||
+       (tier == Tier::costs_time && explanation.holes[0].ms > first->ms.value_or(0))))
+    return "No known cause explains the largest loss: " + explanation.holes[0].text;
+  if (first != nullptr) return headline_of(*first);
+  if (hides_skipped_steps(explanation.trace))
+    return "No cause was found, but a fused optimizer hides whether the scaler skips steps";
+  return "As far as it was recorded, nothing stands out";
 }
 
 std::string trace_verdict(const Explanation& explanation) {
@@ -53,13 +39,11 @@ std::string trace_verdict(const Explanation& explanation) {
   if (!(profile.step_ms > 0))
     return "The trace holds no CUDA calls, kernels or ranges, so nothing can be told.";
   std::string text =
-      explanation.findings.empty() ? "nothing stands out" : headline_of(explanation.findings[0]);
-  text = explanation.findings.empty() ? "As far as it was recorded, " + text : text;
-  text += fmt::format(". {} takes {} ms",
-                      trace.steps.empty()                                     ? "The trace"
-                      : trace.step_source == timeline::StepSource::repetition ? "Each repeat of its kernels"
-                                                                              : "A step",
-                      milliseconds_text(profile.step_ms));
+      fmt::format("{}. {} takes {} ms", leading_words(explanation),
+                  trace.steps.empty()                                     ? "The trace"
+                  : trace.step_source == timeline::StepSource::repetition ? "Each repeat of its kernels"
+                                                                          : "A step",
+                  milliseconds_text(profile.step_ms));
   // A long pause with work queued may be work that the profiler missed.
   const bool may_be_more = profile.of(timeline::IdleCause::queued) > 0.2 * profile.step_ms;
   if (trace.gpu)
@@ -69,16 +53,26 @@ std::string trace_verdict(const Explanation& explanation) {
 }
 
 bool steps_overlap(const Analysis& one, const Analysis& other) {
+  const auto range_of = [](std::vector<timeline::StepFigures> steps) {
+    std::erase_if(steps,
+                  [](const timeline::StepFigures& step) { return step.kind != timeline::StepKind::steady; });
+    const auto [low, high] = std::ranges::minmax(steps, {}, &timeline::StepFigures::span_us);
+    return std::pair(low.span_us, high.span_us);
+  };
   if (one.steps.empty() || other.steps.empty()) return false;
-  const auto [low, high] = std::ranges::minmax(one.steps, {}, &timeline::StepFigures::span_us);
-  const auto [other_low, other_high] = std::ranges::minmax(other.steps, {}, &timeline::StepFigures::span_us);
-  return low.span_us <= other_high.span_us && other_low.span_us <= high.span_us;
+  const auto [low, high] = range_of(one.steps);
+  const auto [other_low, other_high] = range_of(other.steps);
+  return low <= other_high && other_low <= high;
 }
 
 std::string change_verdict(const Explanation& explanation) {
   const double before = explanation.baseline->profile.step_ms;
   const double after = explanation.trace.profile.step_ms;
-  if (!(before > 0 && after > 0)) return "One of the traces is empty, so they cannot be compared.";
+  if (!explanation.change) {
+    return fmt::format(
+        "The traces cannot be compared step for step: {}. What follows is the second alone. {}",
+        timeline::why_not_comparable(*explanation.baseline, explanation.trace), trace_verdict(explanation));
+  }
   const double ratio = before / after;
   std::string text = fmt::format("The second trace is {} ({:.2f}x): {} ms against {} ms.",
                                  ratio > 1.02   ? "faster"
@@ -93,53 +87,94 @@ std::string change_verdict(const Explanation& explanation) {
         " Waits for input changed by {} ms, which is not AMP's doing; without that it is {:.2f}x.",
         milliseconds_text(input_ms), before / (after - input_ms));
   }
-  if (explanation.findings.empty()) return text + " In the second, nothing stands out.";
-  return text + " " + headline_of(explanation.findings[0]) + ".";
+  return text + " " + leading_words(explanation) + ".";
 }
 
-void add_pair_limits(const Analysis& before, const Analysis& after, std::vector<std::string>& limits) {
-  for (const std::string& warning : before.warnings) limits.push_back("In the first trace, " + warning + ".");
-  if (traced_amp(before) || !traced_amp(after))
-    limits.emplace_back("These do not look like an FP32 trace and then an AMP one; check their order.");
-  if (before.gpu.has_value() != after.gpu.has_value() || (before.gpu && before.gpu->name != after.gpu->name))
-    limits.emplace_back("The traces come from different devices, so the change is not precision's alone.");
-  if (before.steps.empty() && !after.steps.empty())
-    limits.emplace_back(
-        "No step was found in the first trace, so all of it is compared with one step of the second.");
+bool on_one_device(const Analysis& before, const Analysis& after) {
+  return before.gpu.has_value() == after.gpu.has_value() &&
+         (!before.gpu || before.gpu->name == after.gpu->name);
+}
+
+void add_pair_caveats(const Analysis& before, const Analysis& after, Explanation& explanation) {
+  std::vector<std::string>& caveats = explanation.caveats;
+  for (const std::string& warning : before.warnings)
+    caveats.push_back("In the first trace, " + warning + ".");
+  if (traced_amp(before) && !traced_amp(after)) {
+    caveats.emplace_back("These look like an AMP trace and then an FP32 one; check their order.");
+  } else if (traced_amp(before) || !traced_amp(after)) {
+    caveats.emplace_back(fmt::format("{} FP32, so the change is not that of turning AMP on.",
+                                     traced_amp(before) ? "Neither trace is" : "Both traces are"));
+  }
+  if (!on_one_device(before, after))
+    caveats.emplace_back("The traces come from different devices, so the change is not precision's alone.");
   if (!before.has_shapes && after.has_shapes)
-    limits.emplace_back("The first trace has no shapes, so operations are matched by name and pass alone.");
+    explanation.limits.emplace_back(
+        "The first trace has no shapes, so operations are matched by name and pass alone.");
+}
+
+std::string ranks_sentence(const timeline::Ranks& ranks, int described) {
+  return fmt::format(
+      "{}{}. The slowest is rank {}: apart from communication, it takes {} ms more than the quickest. The "
+      "figures here are {}.",
+      ranks.list.size(),
+      ranks.numbered_by_file ? " traces that do not say their ranks, and so are numbered by name" : "",
+      ranks.slowest, short_ms(ranks.skew_ms),
+      described == ranks.slowest ? "its own" : fmt::format("those of rank {}, the median", described));
+}
+
+std::string rate_sentence(const Rates& rates) {
+  const Rate& longest = rates.operations[0];
+  return fmt::format(
+      "{:.{}f} TFLOP/s over the step{}{}. The longest, {}, {}.", rates.step_tflops,
+      rates.step_tflops < 1 ? 3 : 1, peak_share_text(rates.step_peak_share),
+      rates.coverage < 0.95
+          ? fmt::format(", counting the {:.0f}% of matmul time that has shapes", 100 * rates.coverage)
+          : "",
+      operation_text(longest.operation), longest.text());
 }
 
 }  // namespace
 
-Arithmetic main_precision(const Analysis& analysis) {
-  const timeline::StepProfile& profile = analysis.profile;
-  const double wide_ms = profile.of(Arithmetic::fp32) + profile.of(Arithmetic::tf32);
-  const double narrow_ms = profile.in_16_bits();
-  if (profile.of(Arithmetic::fp8) > 0.25 * (wide_ms + narrow_ms)) return Arithmetic::fp8;
-  if (profile.of(Arithmetic::other) > wide_ms + narrow_ms) return Arithmetic::other;
-  if (wide_ms + narrow_ms <= profile.of(Arithmetic::unknown)) return Arithmetic::unknown;
-  if (narrow_ms >= wide_ms)
-    return profile.of(Arithmetic::bf16) > profile.of(Arithmetic::fp16) ? Arithmetic::bf16 : Arithmetic::fp16;
-  return profile.of(Arithmetic::tf32) >= 0.005 * wide_ms ? Arithmetic::tf32 : Arithmetic::fp32;
+Explanation explain(Analysis trace, std::optional<Analysis> baseline, std::optional<timeline::Ranks> ranks) {
+  Explanation explanation{
+      .trace = std::move(trace), .baseline = std::move(baseline), .ranks = std::move(ranks)};
+  const Analysis& after = explanation.trace;
+  const std::optional<Analysis>& before = explanation.baseline;
+  if (before && timeline::why_not_comparable(*before, after).empty())
+    explanation.change = timeline::change_between(*before, after);
+  // Only then can a slower operation be put down to 16 bits.
+  const bool has_fp32_twin = before && !traced_amp(*before) && on_one_device(*before, after);
+  explanation.findings =
+      find_causes(after, has_fp32_twin ? explanation.change : std::nullopt, explanation.ranks);
+  explanation.holes = holes_in(after, explanation.findings);
+  explanation.rates = rates_of(after, traced_gpu(after));
+  explanation.headroom = headroom_of(after);
+  explanation.verdict = before ? change_verdict(explanation) : trace_verdict(explanation);
+  explanation.precision_sentence = precision_sentence(after);
+  explanation.headroom_sentence = describe_headroom(explanation);
+  explanation.caveats = caveats_of(after);
+  explanation.limits = limits_of(after);
+  if (before) {
+    explanation.precision_sentence =
+        fmt::format("first, {} Second, {}", precision_sentence(*before), explanation.precision_sentence);
+    add_pair_caveats(*before, after, explanation);
+  }
+  return explanation;
 }
 
-Explanation explain(Analysis trace, std::optional<Analysis> baseline) {
-  Explanation explanation{std::move(trace), std::move(baseline)};
-  if (explanation.baseline)
-    explanation.change = timeline::change_between(*explanation.baseline, explanation.trace);
-  explanation.findings = find_causes(explanation.trace, explanation.change);
-  explanation.headroom = headroom_of(explanation.trace);
-  explanation.verdict = explanation.baseline ? change_verdict(explanation) : trace_verdict(explanation);
-  explanation.precision_sentence = describe_precision(explanation.trace);
-  if (explanation.baseline) {
-    explanation.precision_sentence = fmt::format(
-        "first, {} Second, {}", describe_precision(*explanation.baseline), explanation.precision_sentence);
-    add_pair_limits(*explanation.baseline, explanation.trace, explanation.limits);
+std::vector<std::pair<std::string, std::string>> summary_lines(const Explanation& explanation) {
+  std::vector<std::pair<std::string, std::string>> lines{{"Precision", explanation.precision_sentence},
+                                                         {"AMP could gain", explanation.headroom_sentence}};
+  if (explanation.trace.gpu && explanation.rates.coverage >= 0.5)
+    lines.emplace_back("Achieved", rate_sentence(explanation.rates));
+  if (explanation.ranks)
+    lines.emplace_back("Ranks", ranks_sentence(*explanation.ranks, explanation.trace.rank.value_or(0)));
+  for (const Hole& hole : explanation.holes) {
+    if (explanation.verdict.find(hole.text) == std::string::npos)
+      lines.emplace_back("Unexplained", hole.text + ".");
   }
-  explanation.headroom_sentence = describe_headroom(explanation);
-  std::ranges::move(limits_of(explanation.trace), std::back_inserter(explanation.limits));
-  return explanation;
+  for (const std::string& caveat : explanation.caveats) lines.emplace_back("Note", caveat);
+  return lines;
 }
 
 }  // namespace ampbench

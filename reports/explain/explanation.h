@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/findings/from_trace.h"
+#include "harness/findings/rates.h"
 #include "reports/tables.h"
 
 namespace ampbench {
@@ -14,21 +15,45 @@ struct Headroom {
 };
 std::optional<Headroom> headroom_of(const timeline::Analysis& analysis);
 
+// A large part of the step that no rule speaks for.
+struct Hole {
+  std::string text;
+  double ms = 0;
+};
+
 struct Explanation {
   timeline::Analysis trace;
   std::optional<timeline::Analysis> baseline;
-  std::optional<timeline::Change> change;
+  std::optional<timeline::Ranks> ranks;    // Then `trace` is one of them.
+  std::optional<timeline::Change> change;  // Empty also where two traces cannot be compared.
   std::string verdict, precision_sentence, headroom_sentence;
   std::optional<Headroom> headroom;
   std::vector<Finding> findings;
-  std::vector<std::string> limits;  // What cannot be told, and how to record it.
+  std::vector<Hole> holes;  // The largest first.
+  Rates rates;
+  std::vector<std::string> caveats;  // What could change the verdict, and so goes on the first screen.
+  std::vector<std::string> limits;   // What else cannot be told, and how to record it.
 };
-Explanation explain(timeline::Analysis trace, std::optional<timeline::Analysis> baseline);
+Explanation explain(timeline::Analysis trace, std::optional<timeline::Analysis> baseline,
+                    std::optional<timeline::Ranks> ranks = std::nullopt);
 
-// "fp32", "tf32", "fp16", "bf16", "other" or "unknown".
 timeline::Arithmetic main_precision(const timeline::Analysis& analysis);
+std::string precision_sentence(const timeline::Analysis& analysis);
 std::string trace_sentence(const timeline::Analysis& analysis);
+std::vector<Hole> holes_in(const timeline::Analysis& trace, const std::vector<Finding>& findings);
+bool hides_skipped_steps(const timeline::Analysis& analysis);
+std::vector<std::string> caveats_of(const timeline::Analysis& analysis);
 std::vector<std::string> limits_of(const timeline::Analysis& analysis);
+
+// The lines under the verdict, each with its label: "Precision", "AMP could gain" and so on.
+std::vector<std::pair<std::string, std::string>> summary_lines(const Explanation& explanation);
+
+// The GPU's step in parts that add up to it, by their names in the JSON. Empty without a GPU.
+struct StepPart {
+  std::string name, words;
+  double ms = 0;
+};
+std::vector<StepPart> step_parts(const timeline::Analysis& trace);
 
 constexpr std::size_t kLeadingCauses = 3;
 
@@ -36,5 +61,11 @@ Table change_table(const Explanation& explanation);
 std::vector<Table> detail_tables(const Explanation& explanation, std::size_t most_rows);
 std::string explanation_text(const Explanation& explanation, bool bold);
 std::string explanation_html(const Explanation& explanation);
+
+// For a capture of ampbench's own ranges, which has an explanation for each case.
+std::string cases_verdict(std::span<const Explanation> cases);
+Table traced_case_table(std::span<const Explanation> cases);
+std::string cases_text(std::span<const Explanation> cases, bool bold);
+std::string cases_html(std::span<const Explanation> cases);
 
 }  // namespace ampbench

@@ -1,3 +1,4 @@
+// `explain` as a page.
 #include <set>
 
 #include "reports/explain/explanation.h"
@@ -8,7 +9,7 @@ namespace {
 
 using timeline::KernelClass;
 
-// Thirteen classes are more than a reader can tell apart by colour.
+// The classes are more than a reader can tell apart by colour.
 std::pair<std::string, std::string> colour_and_words(KernelClass kind) {
   using enum KernelClass;
   if (kind == tensor_core) return {"tf32", "tensor cores"};
@@ -44,24 +45,19 @@ std::string step_sketch(const timeline::Analysis& trace) {
                name, sketch.slices.size(), marks) +
            html::legend({keys.begin(), keys.end()});
   };
-  return lane("The host&#39;s phase", host, phases) +
+  return lane("The CPU&#39;s phase", host, phases) +
          (trace.gpu ? lane("The GPU; what is blank is idle", gpu, classes) : "") +
          html::element("small", fmt::format("From left to right, {} ms.", milliseconds_text(sketch.ms)));
 }
 
-}  // namespace
-
-std::string explanation_html(const Explanation& explanation) {
+std::string explanation_body(const Explanation& explanation) {
   using html::boxed;
   using html::element;
-  std::vector<std::string> header;
-  if (explanation.baseline) header.push_back("First: " + trace_sentence(*explanation.baseline) + ".");
-  header.push_back((explanation.baseline ? "Second: " : "From ") + trace_sentence(explanation.trace) + ".");
-  std::string body =
-      boxed("Verdict", "<p>" + element("strong", explanation.verdict) + "</p><dl>" +
-                           element("dt", "Precision") + element("dd", explanation.precision_sentence) +
-                           element("dt", "AMP could gain") + element("dd", explanation.headroom_sentence) +
-                           "</dl>" + html::table(change_table(explanation)));
+  std::string lines;
+  for (const auto& [label, line] : summary_lines(explanation))
+    lines += element("dt", label) + element("dd", line);
+  std::string body = boxed("Verdict", "<p>" + element("strong", explanation.verdict) + "</p><dl>" + lines +
+                                          "</dl>" + html::table(change_table(explanation)));
   body += boxed("Causes", html::findings_list(explanation.findings));
   const std::string sketches = explanation.baseline
                                    ? html::titled("First trace", step_sketch(*explanation.baseline)) +
@@ -72,7 +68,25 @@ std::string explanation_html(const Explanation& explanation) {
   for (const Table& table : detail_tables(explanation, 25)) tables += html::table(table);
   body += boxed("Where the time goes", tables) +
           boxed("What this cannot tell", html::bullets(explanation.limits));
-  return html::document("ampbench: explain", "trace", header, body);
+  return body;
+}
+
+}  // namespace
+
+std::string explanation_html(const Explanation& explanation) {
+  std::vector<std::string> header;
+  if (explanation.baseline) header.push_back("First: " + trace_sentence(*explanation.baseline) + ".");
+  header.push_back((explanation.baseline ? "Second: " : "From ") + trace_sentence(explanation.trace) + ".");
+  return html::document("ampbench: explain", "trace", header, explanation_body(explanation));
+}
+
+std::string cases_html(std::span<const Explanation> cases) {
+  std::string body = html::boxed("Cases", html::table(traced_case_table(cases)));
+  for (const Explanation& one : cases) {
+    body += html::element("h2", one.trace.case_name) +
+            html::element("small", "From " + trace_sentence(one.trace) + ".") + explanation_body(one);
+  }
+  return html::document("ampbench: explain", "trace", {cases_verdict(cases)}, body);
 }
 
 }  // namespace ampbench

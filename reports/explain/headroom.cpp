@@ -1,3 +1,4 @@
+// What AMP could still gain.
 #include "reports/explain/explanation.h"
 
 namespace ampbench {

@@ -59,6 +59,7 @@ void fields(Codec& field, StepFigures& step) {
   field("kernels", step.kernels);
   field("kernel_us", step.kernel_us);
   field("busy_us", step.busy_us);
+  field("kind", step.kind);
 }
 
 void fields(Codec& field, Kernel& kernel) {
@@ -88,7 +89,34 @@ void fields(Codec& field, OperationChange& row) {
   field("after_ms", row.after_ms);
 }
 
+void fields(Codec& field, RankFigures& rank) {
+  field("rank", rank.rank);
+  field("step_ms", rank.step_ms);
+  field("busy_ms", rank.busy_ms);
+  field("exposed_communication_ms", rank.communication_ms);
+}
+
+void fields(Codec& field, Ranks& ranks) {
+  field("slowest", ranks.slowest);
+  field("skew_ms", ranks.skew_ms);
+  field("collective_ms", ranks.collective_ms);
+  field("numbered_by_file", ranks.numbered_by_file);
+  field("list", ranks.list);
+}
+
 }  // namespace timeline
+
+void fields(Codec& field, Rate& rate) {
+  fields(field, rate.operation);
+  field("flops", rate.operation.flops);
+  field("tflops", rate.tflops);
+  field("peak_share", rate.peak_share);
+}
+
+void fields(Codec& field, Hole& hole) {
+  field("text", hole.text);
+  field("ms", hole.ms);
+}
 
 namespace {
 
@@ -99,8 +127,8 @@ Json top_rows(const std::vector<Row>& rows) {
 }
 
 void add_trace_fields(Json& json, const timeline::Analysis& trace) {
-  json["profiler"] =
-      std::array{"ampbench", "pytorch", "nsight_systems"}.at(static_cast<std::size_t>(trace.origin));
+  json["profiler"] = std::array{"ampbench", "pytorch", "nsight_systems", "nvprof"}.at(
+      static_cast<std::size_t>(trace.origin));
   json["device"] = trace.gpu ? Json{{"name", trace.gpu->name}, {"index", trace.gpu->device}} : Json();
   json["precision"] = encode(main_precision(trace));
   json["totals"] = encode(trace.totals);
@@ -108,14 +136,15 @@ void add_trace_fields(Json& json, const timeline::Analysis& trace) {
   json["steps_found_by"] = encode(trace.step_source);
   json["steps"] = encode(trace.steps);
   json.update(encode(trace.profile));
+  json["parts_ms"] = Json::object();
+  for (const StepPart& part : step_parts(trace)) json["parts_ms"][part.name] = part.ms;
+  json["collective_ms"] = encode(trace.busy.collective_ms);
   json["top_kernels"] = top_rows(trace.kernels);
   json["top_operations"] = top_rows(trace.operations);
   json["warnings"] = trace.warnings;
 }
 
-}  // namespace
-
-std::string explanation_json(const Explanation& explanation) {
+Json explanation_fields(const Explanation& explanation) {
   Json json{{"format", 1},
             {"source", "trace"},
             {"verdict", explanation.verdict},
@@ -126,7 +155,17 @@ std::string explanation_json(const Explanation& explanation) {
                                      {"speedup_if_fed", headroom->speedup_if_fed},
                                      {"kernel_ms", headroom->kernel_ms}}
                               : Json();
-  json["limits"] = explanation.limits;
+  json["limits"] = explanation.caveats;
+  for (const std::string& limit : explanation.limits) json["limits"].push_back(limit);
+  json["unexplained"] = encode(explanation.holes);
+  const Rates& rates = explanation.rates;
+  json["achieved"] = rates.operations.empty() ? Json()
+                                              : Json{{"tflops", rates.step_tflops},
+                                                     {"peak_share", encode(rates.step_peak_share)},
+                                                     {"coverage", rates.coverage},
+                                                     {"operations", top_rows(rates.operations)}};
+  if (explanation.ranks) json["ranks"] = encode(*explanation.ranks);
+  if (!explanation.trace.case_name.empty()) json["case"] = explanation.trace.case_name;
   if (explanation.change) {
     json["change"] = {{"ms", explanation.change->ms},
                       {"parts_ms", encode(explanation.change->parts)},
@@ -134,6 +173,19 @@ std::string explanation_json(const Explanation& explanation) {
   }
   add_trace_fields(json, explanation.trace);
   if (explanation.baseline) add_trace_fields(json["baseline"], *explanation.baseline);
+  return json;
+}
+
+}  // namespace
+
+std::string explanation_json(const Explanation& explanation) {
+  return json_text(explanation_fields(explanation), 1) + "\n";
+}
+
+std::string cases_json(std::span<const Explanation> cases) {
+  Json json = explanation_fields(cases[0]);
+  if (cases.size() > 1) json["verdict"] = cases_verdict(cases);
+  for (const Explanation& one : cases) json["cases"].push_back(explanation_fields(one));
   return json_text(json, 1) + "\n";
 }
 

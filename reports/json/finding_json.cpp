@@ -8,6 +8,7 @@ void fields(Codec& field, Finding& finding) {
   field("advice", finding.advice);
   field("ms", finding.ms);
   field("code", finding.code);
+  field("tentative", finding.tentative);
 }
 
 }  // namespace ampbench

@@ -1,5 +1,6 @@
 """Writes each fuzz target's first inputs under the folder given. `ampbench` makes those that are its own."""
 
+import bz2
 import gzip
 import json
 import shutil
@@ -11,7 +12,7 @@ TESTS = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(TESTS / "traces"), str(TESTS / "accuracy")]
 
 from arrays import npy, safetensors  # noqa: E402
-from made_traces import Trace, healthy  # noqa: E402
+from made_traces import Trace, healthy, write_nvprof  # noqa: E402
 
 
 def main(program, folder):
@@ -36,6 +37,16 @@ def main(program, folder):
     put("trace", "empty", json.dumps(Trace().kineto()).encode())
     put("nsys", "export", b"")
     trace.write_nsys(folder / "nsys/export", page_size=512)
+    put("nvprof", "database", b"")
+    write_nvprof(folder / "nvprof/database")
+    put("gpu", "like", b'like = "T4"\npower_w = 50')
+    put(
+        "gpu",
+        "whole",
+        b"compute_capability = 9.0\nsm_count = 78\nmemory_gb = 96\nbandwidth_gb_s = 4000\n"
+        b"fp32_tflops = 44\nfp16_tflops = 148",
+    )
+    put("trace", "bzip2", bz2.compress(json.dumps(trace.kineto()).encode()))
     shutil.copytree(TESTS.parent / "benchmarks/workloads", folder / "workload", dirs_exist_ok=True)
     put(
         "safetensors",

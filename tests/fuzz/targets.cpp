@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "harness/accuracy/tensor_names.h"
+#include "harness/catalogue/catalogue.h"
 #include "harness/checkpoint/npy.h"
 #include "harness/checkpoint/safetensors.h"
 #include "harness/checkpoint/token_ids.h"
@@ -30,8 +31,12 @@ void feed_trace(std::string_view bytes) {
   if (!write_all(file.get(), bytes)) throw Error("cannot write {}", path.string());
   // It would start nsys.
   if (bytes.starts_with("NVIDIA Tegra")) return;
-  const timeline::Analysis analysis = timeline::analyse(timeline::read_trace(path));
-  const Explanation explanation = explain(analysis, analysis);
+  std::vector<timeline::NamedAnalysis> all;
+  for (timeline::Analysis& one : timeline::analyse_each(timeline::read_trace(path)))
+    all.push_back({"", std::move(one)});
+  std::optional<timeline::Ranks> ranks;
+  const timeline::Analysis analysis = timeline::rank_to_describe(std::move(all), ranks);
+  const Explanation explanation = explain(analysis, analysis, ranks);
   explanation_text(explanation, false);
   if (bytes.size() % 8 == 0) explanation_html(explanation);  // It takes ten times as long as the rest.
   explanation_json(explanation);
@@ -61,8 +66,10 @@ void feed_results(std::string_view bytes) {
 
 void feed(std::string_view target, std::string_view bytes) {
   try {
-    if (target == "trace" || target == "nsys") {
+    if (target == "trace" || target == "nsys" || target == "nvprof") {
       feed_trace(bytes);
+    } else if (target == "gpu") {
+      parse_gpu_file(bytes, "fuzz.toml");
     } else if (target == "workload") {
       feed_workload(bytes);
     } else if (target == "results") {

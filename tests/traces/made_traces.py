@@ -1,5 +1,6 @@
 """Traces whose every figure is known by construction. Times are microseconds."""
 
+import itertools
 import sqlite3
 from contextlib import closing, contextmanager
 
@@ -78,13 +79,13 @@ class Trace:
             "TARGET_INFO_GPU(id, name, computeMajor, computeMinor)": [(0, *self.gpu)],
             "META_DATA_CAPTURE(name, value)": [("PROCESS_0:ENVIRONMENT_VARIABLE", "USER=private-person")],
         }
-        with closing(sqlite3.connect(path)) as database, database:
-            database.execute(f"PRAGMA page_size = {page_size}")
-            for table, values in tables.items():
-                database.execute(f"CREATE TABLE {table}")
-                database.executemany(
-                    f"INSERT INTO {table} VALUES ({', '.join('?' * (table.count(',') + 1))})", values
-                )
+        write_tables(path, tables, page_size)
+
+
+def in_steps(numbers, action):
+    """For healthy(): the action, in those steps alone."""
+    count = itertools.count()
+    return lambda trace: action(trace) if next(count) in numbers else None
 
 
 def healthy(
@@ -107,3 +108,36 @@ def healthy(
             with trace.range("Optimizer.step#SGD.step"):
                 trace.op("aten::_foreach_add_", ADD, 100, None)
     return trace
+
+
+def write_nvprof(path):
+    """One FP32 matmul of 1 ms on a K80."""
+    tables = {
+        "StringTable(_id_, value)": [
+            (1, "Tesla K80"),
+            (2, "_Z18sgemm_largek_lds64ILb0EEvPf"),
+            (3, "mm, seq = 1"),
+        ],
+        "CUPTI_ACTIVITY_KIND_DEVICE(id, name, computeCapabilityMajor, computeCapabilityMinor)": [
+            (0, 1, 3, 7)
+        ],
+        "CUPTI_ACTIVITY_KIND_RUNTIME(cbid, start, end, threadId, correlationId)": [(211, 2000, 3000, 5, 9)],
+        "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL(start, end, deviceId, correlationId, name)": [
+            (4000, 1004000, 0, 9, 2)
+        ],
+        "CUPTI_ACTIVITY_KIND_MARKER(flags, timestamp, id, objectId, name)": [
+            (flags, time, 1, bytes([1, 0, 0, 0, 5, 0, 0, 0]), 3) for flags, time in ((2, 1000), (4, 3500))
+        ],
+    }
+    write_tables(path, tables, 512)
+
+
+def write_tables(path, tables, page_size=4096):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f"PRAGMA page_size = {page_size}")
+        for table, values in tables.items():
+            database.execute(f"DROP TABLE IF EXISTS {table.split('(')[0]}")
+            database.execute(f"CREATE TABLE {table}")
+            database.executemany(
+                f"INSERT INTO {table} VALUES ({', '.join('?' * (table.count(',') + 1))})", values
+            )

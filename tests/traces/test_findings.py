@@ -1,7 +1,7 @@
 """Each cause fires on a trace that has it, and is silent on its nearest healthy twin."""
 
 import pytest
-from made_traces import ADD, FLOAT_GEMM, HALF_GEMM, healthy
+from made_traces import ADD, FLOAT_GEMM, HALF_GEMM, healthy, in_steps
 
 TF32_GEMM = "cutlass::Kernel<cutlass_80_tensorop_s1688gemm_64x64_16x6_tn_align4>"
 NARROW_GEMM = "cutlass::Kernel<cutlass_75_tensorop_f16_s1688gemm_f16_64x64_nn_align1>"
@@ -45,6 +45,47 @@ def allocate(us):
     return lambda trace: trace.call("cudaMalloc", us)
 
 
+def download(us):
+    return lambda trace: trace.launch("Memcpy DtoH (Device -> Pinned)", us, "gpu_memcpy")
+
+
+def adam(operation, calls, dtype="float"):
+    def step(trace):
+        with trace.range("Optimizer.step#Adam.step"):
+            for _ in range(calls):
+                trace.op(operation, ADD, 2, dtype=dtype)
+                trace.now += 60
+
+    return step
+
+
+def attention(backend, name):
+    def attend(trace):
+        with trace.range(f"aten::_scaled_dot_product_{backend}", [[1, 8, 9, 20]] * 3):
+            trace.op("aten::bmm", name, 2000)
+
+    return attend
+
+
+def scale_loss(factor):
+    """A GradScaler multiplies by a tensor. A double is a number of the user's own."""
+
+    def scale(trace):
+        for name, types in ("to", ["float"]), ("mul", ["float", factor]), ("ones_like", ["float"]):
+            trace.add(
+                "cpu_op",
+                f"aten::{name}",
+                trace.now,
+                1,
+                **{"Input Dims": [[]] * len(types), "Input type": types},
+            )
+            trace.now += 2
+
+    return scale
+
+
+BIG = [[4096, 4096], [4096, 4096]]
+COMPILE = "_compile.compile_inner (dynamo_timed)"
 LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
 TWINS = {
     "input-bound": ({"before": pause(20000, LOADER)}, {"before": pause(3000, LOADER)}),
@@ -55,7 +96,28 @@ TWINS = {
         {"update": kernel("ncclDevKernel_AllReduce", 200)},
     ),
     "autotune": ({"after": search(8)}, {"after": search(0)}),
-    "noise": ({"before": allocate(20000)}, {"before": allocate(200)}),
+    "noise": ({"before": allocate(20000), "steps": 1}, {"before": allocate(200), "steps": 1}),
+    "allocator": ({"before": allocate(20000)}, {"before": in_steps([0], allocate(20000))}),
+    "transfer-bound": ({"after": download(9000)}, {"after": download(500)}),
+    "compile": ({"before": pause(90000, COMPILE)}, {"before": pause(100, "Torch-Compiled Region")}),
+    "optimizer-overhead": (
+        {"update": adam("aten::addcdiv_", 200)},
+        {"update": adam("aten::_fused_adam_", 1)},
+    ),
+    "low-precision-weights": (
+        {"update": adam("aten::addcdiv_", 2, "c10::Half")},
+        {"update": adam("aten::addcdiv_", 2)},
+    ),
+    "attention-fallback": (
+        {"after": attention("attention_math", FLOAT_GEMM)},
+        {"after": attention("flash_attention", "flash_fwd_kernel")},
+    ),
+    "scaler-misuse": ({"after": scale_loss("float")}, {"after": scale_loss("double")}),
+    "tf32-off": ({"gemm": FLOAT_GEMM, "dtype": "float"}, {"gemm": FLOAT_GEMM, "dtype": "float", "gpu": T4}),
+    "slow-kernel": (
+        {"after": kernel(HALF_GEMM, 9000, "aten::mm", BIG)},
+        {"after": kernel(HALF_GEMM, 600, "aten::mm", BIG)},
+    ),
     "no-hardware": ({"gemm": "volta_fp16_sgemm_fp16_64x64", "gpu": GTX}, {"gpu": T4}),
     "misaligned": (
         {"after": kernel(NARROW_GEMM, 2000, "aten::mm", [[64, 64], [64, 1001]])},
@@ -66,8 +128,11 @@ TWINS = {
         {"after": kernel("nchwToNhwcKernel", 2000)},
         {"after": kernel("nchwToNhwcKernel", 100)},
     ),
-    "tf32-baseline": ({"gemm": TF32_GEMM, "dtype": "float"}, {"gemm": FLOAT_GEMM, "dtype": "float"}),
-    "little-matmul": ({"after": kernel(ADD, 40000)}, {"after": kernel("my_own_kernel", 40000)}),
+    "tf32-baseline": (
+        {"gemm": TF32_GEMM, "dtype": "float"},
+        {"gemm": FLOAT_GEMM, "dtype": "float", "gpu": T4},
+    ),
+    "little-matmul": ({"after": kernel(ADD, 40000)}, {"after": kernel(ADD, 4000)}),
 }
 
 
@@ -149,3 +214,47 @@ def test_a_trace_that_ends_inside_the_optimizer_has_not_cleared_its_gradients(ex
     last = trace.events[-1]
     trace.events = [event for event in trace.events if event["ts"] < last["ts"]] + [last]
     assert "loop-order" not in explain(trace)["causes"]
+
+
+def test_launches_with_no_kernels_are_an_incomplete_trace(explain):
+    trace = healthy()
+    trace.events = [event for event in trace.events if event["cat"] != "kernel"]
+    assert list(explain(trace)["causes"]) == ["incomplete-trace"]
+
+
+def test_a_large_unknown_kernel_is_named_and_never_nothing(explain):
+    found = explain(healthy(after=kernel("my_own_kernel", 40000, "mylib::scan")))
+    assert found["causes"] == {}
+    assert "my_own_kernel, launched in mylib::scan" in found["verdict"]
+    assert found["parts_ms"]["unknown_kernels"] == pytest.approx(40)
+
+
+def test_a_small_loss_does_not_hide_a_larger_one(explain):
+    def update(trace):
+        trace.launch("ncclDevKernel_AllReduce", 1000)  # 9% of the step, under its threshold of 10%.
+        scaler_read(700)(trace)
+
+    assert list(explain(healthy(update=update))["causes"]) == ["communication", "host-sync"]
+
+
+@pytest.mark.parametrize(
+    ("collective", "advised"),
+    [("AllReduce_Sum_f32", True), ("AllReduce_Sum_f16", False), ("SendRecv", False)],
+)
+def test_compression_is_advised_only_for_ddps_fp32_gradients(explain, collective, advised):
+    trace = healthy(
+        before=pause(1, "DistributedDataParallel.forward"), update=kernel(f"ncclDevKernel_{collective}", 5000)
+    )
+    (finding,) = explain(trace)["findings"]
+    assert ("compress_hook" in (finding["code"] or ""), "no_sync" in finding["advice"]) == (advised, False)
+
+
+def test_a_syncs_source_line_is_named_without_its_folders(explain):
+    def read(trace):
+        start = trace.now
+        with trace.range("aten::item"):
+            trace.sync()
+        trace.add("python_function", "/home/private-person/train.py(9): log", start, trace.now - start)
+        trace.now += 2000
+
+    assert "in aten::item, in train.py(9): log" in explain(healthy(after=read))["findings"][0]["evidence"]

@@ -1,8 +1,11 @@
 find_package(ZLIB REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(Threads REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
 ampbench_library(ampbench_trace_readers STATIC .)
 target_include_directories(ampbench_trace_readers SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-target_link_libraries(ampbench_trace_readers PUBLIC ampbench_core PRIVATE ZLIB::ZLIB SQLite::SQLite3)
+target_link_libraries(ampbench_trace_readers PUBLIC ampbench_core
+                      PRIVATE ZLIB::ZLIB SQLite::SQLite3 LibArchive::LibArchive Threads::Threads)
 target_compile_options(ampbench_trace_readers PRIVATE $<$<CONFIG:Release>:-O2>)

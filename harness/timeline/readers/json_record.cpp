@@ -23,6 +23,7 @@ Field outer_field(std::string_view key) {
   if (key == "id") return Field::id;
   if (key == "computeMajor") return Field::major;
   if (key == "computeMinor") return Field::minor;
+  if (key == "rank") return Field::rank;
   if (key == "format") return Field::format;
   if (key == "warning") return Field::warning;
   return Field::none;
@@ -36,6 +37,9 @@ Field argument_field(std::string_view key) {
   if (key == "Input type") return Field::types;
   if (key == "Input Strides") return Field::strides;
   if (key == "Concrete Inputs") return Field::values;
+  if (key == "bytes") return Field::bytes;
+  if (key == "rank") return Field::rank;
+  if (key == "name") return Field::label;
   if (key == "process") return Field::process;
   if (key == "direction") return Field::direction;
   if (key == "pageable") return Field::pageable;

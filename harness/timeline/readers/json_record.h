@@ -16,6 +16,7 @@ enum class Field : std::uint8_t {
   whole,  // A value that is no object or array.
   phase, category, name, pid, tid, start, duration,
   correlation, device, stream, shapes, types, strides, values,  // In "args".
+  bytes, rank, label,                                           // Likewise; the last is its "name".
   process, direction, pageable,                                 // In "args" of our own traces.
   id, major, minor,                                             // Of a device.
   format, warning,

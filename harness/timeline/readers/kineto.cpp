@@ -23,7 +23,9 @@ class KinetoReader {
     if (builder_.events() == 0) check_empty(cut_short);
     if (cut_short)
       builder_.warn("the trace was cut short, and is read as far as it goes; events may be missing");
-    return builder_.finish(ours_ ? Origin::ampbench : Origin::pytorch);
+    Timeline timeline = builder_.finish(ours_ ? Origin::ampbench : Origin::pytorch);
+    processes_.settle(timeline, rank_);
+    return timeline;
   }
 
  private:
@@ -34,6 +36,7 @@ class KinetoReader {
 
   void check_empty(bool cut_short) const {
     if (cut_short) throw InputError("it is cut short before its first event; copy or record the trace again");
+    if (!framework_.empty()) refuse_other_framework(framework_);
     if (!has_events_) throw InputError("it is JSON, but has no \"traceEvents\"; give a profiler's trace");
     if (builder_.left_out() > 0) throw InputError("all of its events are damaged; record the trace again");
     if (!ours_ && !has_schema_)
@@ -80,6 +83,7 @@ class KinetoReader {
       return read_items('[', ']', [&] {
         if (!read_value()) return false;
         if (key == "deviceProperties") add_kineto_device(builder_, record);
+        if (key == "WARNING" || key == "ERROR") pass_on(record[Field::whole]);
         if (key == "ampbenchWarnings" && ours_ && record.has(Field::warning))
           builder_.warn(std::string(record[Field::warning]));
         return true;
@@ -88,7 +92,18 @@ class KinetoReader {
     if (!read_value()) return false;
     if (key == "schemaVersion") has_schema_ = true;
     if (key == "ampbench") check_format(record[Field::format]);
+    if (const auto rank = parse_integer(record[Field::rank]);
+        key == "distributedInfo" && rank >= 0 && rank < 1 << 24)
+      rank_ = static_cast<int>(*rank);
     return true;
+  }
+
+  // A line of Kineto's log, which begins with its time, process and source: "ERROR:... File.cpp:47] ".
+  void pass_on(std::string_view line) {
+    if (const auto prefix = line.find("] "); prefix != line.npos) line.remove_prefix(prefix + 2);
+    builder_.pass_on(line);
+    for (const char* sign : {"Exceeded max", "ropped", "stopped early", "CUPTI initialization failed"})
+      builder_.unfinished().lost_events |= line.find(sign) != line.npos;
   }
 
   void check_format(std::string_view text) {
@@ -107,7 +122,10 @@ class KinetoReader {
       if (window_.peek() != '{') return take('{');
       const Outcome outcome = parser_.parse(window_);
       if (outcome == Outcome::cut_short) return false;
-      add_kineto_event(builder_, parser_.record(), outcome == Outcome::whole);
+      add_kineto_event(builder_, processes_, parser_.record(), outcome == Outcome::whole);
+      if (builder_.events() == 0 && (framework_.empty() || framework_ == kXlaProfiler)) {
+        if (const auto found = other_framework(parser_.record()); !found.empty()) framework_ = found;
+      }
       return outcome == Outcome::whole || pass_rest_of_event();
     });
   }
@@ -150,10 +168,20 @@ class KinetoReader {
   TextWindow& window_;
   RecordParser parser_;
   TimelineBuilder builder_;
+  KinetoProcesses processes_;
+  std::optional<int> rank_;
+  std::string_view framework_;
   bool has_events_ = false, has_schema_ = false, ours_ = false;
 };
 
 }  // namespace
+
+void refuse_other_framework(std::string_view name) {
+  throw InputError(
+      "it is a profile from {}, which ampbench does not read; record the same run with "
+      "`nsys profile --trace=cuda,nvtx`, and give that report",
+      name);
+}
 
 Timeline read_kineto(TextWindow& window) { return KinetoReader(window).read(); }
 

@@ -9,4 +9,6 @@ namespace ampbench::timeline {
 // The window is at the opening brace or bracket.
 Timeline read_kineto(TextWindow& window);
 
+[[noreturn]] void refuse_other_framework(std::string_view name);
+
 }  // namespace ampbench::timeline

@@ -8,9 +8,9 @@
 namespace ampbench::timeline {
 namespace {
 
-enum class Category { range, call, kernel, copy, memset, graph, other };
+enum class Category { range, call, kernel, copy, memset, graph, frame, foreign, other };
 
-// The rest is not work, repeats the host's ranges on a GPU's row, or is python_function with its paths.
+// The rest is not work, or repeats the host's ranges on a GPU's row.
 Category category_of(const Record& record) {
   const std::string_view name = record[Field::category];
   if (name == "cpu_op" || name == "user_annotation" || name == "Operator") return Category::range;
@@ -19,6 +19,10 @@ Category category_of(const Record& record) {
   if (name == "gpu_memcpy" || name == "Memcpy") return Category::copy;
   if (name == "gpu_memset" || name == "Memset") return Category::memset;
   if (name == "gpu_graph") return Category::graph;
+  if (name == "python_function") return Category::frame;
+  if (name.starts_with("mtia_") || name.starts_with("privateuse1_") || name.starts_with("hpu_") ||
+      name.starts_with("glow_"))
+    return Category::foreign;
   // The autograd profiler, from before Kineto.
   return name.empty() && record[Field::pid] == "CPU functions" ? Category::range : Category::other;
 }
@@ -43,9 +47,31 @@ TextId list_text(TimelineBuilder& builder, std::string_view json) {
   return builder.text(whole);
 }
 
+std::uint32_t thread_of(TimelineBuilder& builder, const Record& record) {
+  return builder.thread(std::string(record[Field::pid]) + ' ' + std::string(record[Field::tid]));
+}
+
+// Only what could be a place to look: a module, or a function that is not PyTorch's own. Its folders are
+// dropped, since they are named after users.
+void add_frame(TimelineBuilder& builder, const Record& record) {
+  constexpr Nanos kShortest = 50'000;
+  const auto duration = parse_microseconds(record[Field::duration]);
+  std::string_view name = record[Field::name];
+  if (duration.value_or(0) < kShortest || name.starts_with('<') || name.starts_with("torch/") ||
+      name.find("/torch/") != name.npos || name.starts_with("contextlib.py"))
+    return;
+  const auto start = parse_microseconds(record[Field::start]);
+  name.remove_prefix(name.find_last_of("/\\") + 1);
+  if (start)
+    builder.add_frame({.start = *start,
+                       .end = *start + *duration,
+                       .name = builder.text(name),
+                       .thread = thread_of(builder, record)});
+}
+
 HostEvent host_event_of(TimelineBuilder& builder, const Record& record, Category category) {
   HostEvent event;
-  event.thread = builder.thread(std::string(record[Field::pid]) + ' ' + std::string(record[Field::tid]));
+  event.thread = thread_of(builder, record);
   if (category == Category::call) {
     event.kind = HostEvent::Kind::call;
     event.name = builder.text(without_versions(record[Field::name]));
@@ -72,6 +98,7 @@ GpuEvent gpu_event_of(TimelineBuilder& builder, const Record& record, Category c
   if (category != Category::copy) return event;
 
   event.kind = GpuEvent::Kind::copy;
+  event.bytes = number_in<std::uint64_t>(record[Field::bytes]);
   const std::string_view way = record.has(Field::direction) ? record[Field::direction] : name;
   const auto holds = [](std::string_view text, std::string_view part) {
     return text.find(part) != text.npos;
@@ -84,9 +111,12 @@ GpuEvent gpu_event_of(TimelineBuilder& builder, const Record& record, Category c
 
 }  // namespace
 
-void add_kineto_event(TimelineBuilder& builder, const Record& record, bool whole) {
+void add_kineto_event(TimelineBuilder& builder, KinetoProcesses& processes, const Record& record,
+                      bool whole) {
   const Category category = category_of(record);
-  if (category == Category::other) {
+  if (category == Category::frame) return add_frame(builder, record);
+  if (category == Category::foreign) ++builder.unfinished().foreign_events;
+  if (category == Category::other || category == Category::foreign) {
     if (!whole && !record.has(Field::category)) builder.leave_out();
     return;
   }
@@ -103,8 +133,9 @@ void add_kineto_event(TimelineBuilder& builder, const Record& record, bool whole
     event.start = *start;
     event.end = *start + *duration;
     event.correlation = number_in<Correlation>(record[Field::correlation]);
-    // A file of PyTorch's holds one process.
-    event.process = builder.process(number_in<std::uint16_t>(record[Field::process]));
+    event.process = record.has(Field::process)
+                        ? builder.process(number_in<std::uint16_t>(record[Field::process]))
+                        : processes.row_of(builder, record);
     builder.add(event);
   };
   if (category == Category::range || category == Category::call) {
@@ -112,6 +143,20 @@ void add_kineto_event(TimelineBuilder& builder, const Record& record, bool whole
   } else {
     add(gpu_event_of(builder, record, category));
   }
+}
+
+std::string_view other_framework(const Record& record) {
+  for (const std::string_view text : {record[Field::name], record[Field::label], record[Field::category]}) {
+    const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
+    if (holds("PjitFunction") || text.starts_with("jit_") || text.starts_with("jit(") || holds("PjRt"))
+      return "JAX";
+    if (holds("MXNET") || holds("MXNet") || text == "cpu/0" || text == "gpu/0") return "MXNet";
+    if (holds("/job:") || holds("EagerExecute") || holds("TFE_") || holds("TensorFlow") ||
+        text.starts_with("tf_"))
+      return "TensorFlow";
+    if (holds("/host:CPU") || holds("/device:")) return kXlaProfiler;
+  }
+  return "";
 }
 
 void add_kineto_device(TimelineBuilder& builder, const Record& record) {

@@ -41,7 +41,11 @@ OperationLabel parse_operation_label(std::string_view label) {
   const std::size_t sizes = label.find(kSizes);
   const std::size_t end =
       std::min({sizes, label.find(", seq = "), label.find(", stashed seq = "), label.find(", op_id = ")});
-  return {.name = label.substr(0, end),
+  const std::string_view name = label.substr(0, end);
+  const bool is_bare = end != label.npos &&
+                       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos &&
+                       label.find(", op_id = ") == label.npos;
+  return {.name = (is_bare ? "aten::" : "") + std::string(name),
           .shapes = sizes == std::string_view::npos ? "" : leading_list(label.substr(sizes + kSizes.size()))};
 }
 

@@ -7,7 +7,8 @@
 
 namespace ampbench::timeline {
 
-Timeline read_nsys_export(const std::filesystem::path& sqlite);
+// An export of nsys, or the database of nvprof, its forerunner.
+Timeline read_database(const std::filesystem::path& sqlite);
 
 // Only nsys can open a report. This has it export one to a temporary folder, or says how to.
 Timeline read_nsys_report(const std::filesystem::path& report);

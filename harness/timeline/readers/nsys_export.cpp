@@ -1,28 +1,17 @@
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "harness/core/error.h"
+#include "harness/timeline/readers/cupti_copy.h"
 #include "harness/timeline/readers/database.h"
 #include "harness/timeline/readers/labels.h"
 #include "harness/timeline/readers/nsys.h"
+#include "harness/timeline/readers/nvprof.h"
 #include "harness/timeline/readers/timeline_builder.h"
 
 namespace ampbench::timeline {
 namespace {
-
-// A copy as PyTorch's profiler names it, from CUPTI's numbers for its kind and its two memories.
-void describe_copy(TimelineBuilder& builder, GpuEvent& event, std::int64_t kind, std::string_view from,
-                   std::string_view to) {
-  const char* way = kind == 1    ? "HtoD"
-                    : kind == 2  ? "DtoH"
-                    : kind == 8  ? "DtoD"
-                    : kind == 10 ? "PtoP"
-                                 : "Other";
-  event.name = builder.text(fmt::format("Memcpy {} ({} -> {})", way, from, to));
-  if (kind == 1) event.direction = GpuEvent::Direction::to_device;
-  if (kind == 2) event.direction = GpuEvent::Direction::to_host;
-  event.pageable = from == "Pageable" || to == "Pageable";
-}
 
 std::string_view memory_name(const Row& row, int column) {
   const std::int64_t kind = row.has(column) ? row.number(column) : -1;
@@ -35,7 +24,7 @@ std::string_view memory_name(const Row& row, int column) {
 
 class NsysReader {
  public:
-  explicit NsysReader(const std::filesystem::path& path) : database_(path) {}
+  explicit NsysReader(Database& database) : database_(database) {}
 
   Timeline read() {
     const bool cut_short = database_.is_cut_short();
@@ -45,6 +34,7 @@ class NsysReader {
     read_ranges();
     read_work();
     read_devices();
+    read_diagnostics();
     if (builder_.events() == 0 && cut_short)
       throw InputError("it is cut short before its first event; export the report again");
     if (builder_.events() == 0 && !database_.has_table("StringIds"))
@@ -124,36 +114,68 @@ class NsysReader {
     read_work(Kind::kernel, "KERNEL", {"demangledName", "shortName"}, [&](const Row& row, GpuEvent& event) {
       event.name = builder_.text(string(row.number(row.has(6) ? 6 : 7)));
     });
-    read_work(Kind::copy, "MEMCPY", {"copyKind", "srcKind", "dstKind"}, [&](const Row& row, GpuEvent& event) {
-      describe_copy(builder_, event, row.number(6), memory_name(row, 7), memory_name(row, 8));
-    });
+    read_work(Kind::copy, "MEMCPY", {"copyKind", "srcKind", "dstKind", "bytes"},
+              [&](const Row& row, GpuEvent& event) {
+                event.bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(0, row.number(9)));
+                describe_copy(builder_, event, row.number(6), memory_name(row, 7), memory_name(row, 8));
+              });
     read_work(Kind::memset, "MEMSET", {},
               [&](const Row&, GpuEvent& event) { event.name = builder_.text("Memset"); });
     read_work(Kind::graph, "GRAPH_TRACE", {},
               [&](const Row&, GpuEvent& event) { event.name = builder_.text("CUDA graph"); });
   }
 
-  // On Windows the table also lists adapters that are not NVIDIA's, which have no compute capability.
+  // A kernel has CUDA's number for its card, which is not the system's where CUDA_VISIBLE_DEVICES is set or
+  // the cards differ. On Windows the table also lists adapters that have no compute capability.
   void read_devices() {
-    std::map<std::uint16_t, Gpu> gpus;
-    database_.scan("TARGET_INFO_GPU", {"id", "name", "computeMajor", "computeMinor"}, [&](const Row& row) {
-      const int capability =
-          10 * static_cast<std::uint8_t>(row.number(2)) + static_cast<std::uint8_t>(row.number(3));
-      if (capability == 0 && row.has(2)) return;
-      const auto device = static_cast<std::uint16_t>(row.number(0));
-      gpus.try_emplace(device,
-                       Gpu{.device = device, .name = std::string(row.text(1)), .capability = capability});
+    std::map<std::int64_t, Gpu> gpus;
+    database_.scan(
+        "TARGET_INFO_GPU", {"id", "name", "computeMajor", "computeMinor", "cuDevice"}, [&](const Row& row) {
+          const int capability =
+              10 * static_cast<std::uint8_t>(row.number(2)) + static_cast<std::uint8_t>(row.number(3));
+          if (capability == 0 && row.has(2)) return;
+          const auto device = static_cast<std::uint16_t>(row.number(row.has(4) ? 4 : 0));
+          gpus.try_emplace(row.number(0),
+                           Gpu{.device = device, .name = std::string(row.text(1)), .capability = capability});
+        });
+    database_.scan("TARGET_INFO_CUDA_DEVICE", {"gpuId", "cudaId", "pid"}, [&](const Row& row) {
+      if (!row.has(0) || !gpus.contains(row.number(0))) return;
+      Gpu gpu = gpus.at(row.number(0));
+      gpu.device = static_cast<std::uint16_t>(row.number(1));
+      if (row.has(2)) gpu.process = builder_.process(row.number(2));
+      builder_.add(std::move(gpu));
     });
-    for (auto& [device, gpu] : gpus) builder_.add(std::move(gpu));
+    for (auto& entry : gpus) builder_.add(std::move(entry.second));
   }
 
-  Database database_;
+  // Every helper process gets a warning that it used no CUDA, so only those of the GPU's users are passed on.
+  void read_diagnostics() {
+    constexpr int kWarning = 2, kError = 3;
+    std::set<std::uint16_t> users;
+    for (const GpuEvent& event : builder_.unfinished().gpu) users.insert(event.process);
+    database_.scan("DIAGNOSTIC_EVENT", {"severity", "globalPid", "text"}, [&](const Row& row) {
+      const std::string_view text = row.text(2);
+      const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
+      if ((row.number(0) != kWarning && row.number(0) != kError) || (!holds("CUDA") && !holds("CUPTI")))
+        return;
+      const std::int64_t pid = row.number(1) >> 24 & 0xffffff;
+      if (pid != 0 && !users.empty() && !users.contains(builder_.process(pid))) return;
+      builder_.pass_on(text);
+      builder_.unfinished().lost_events |=
+          holds("Not all") || holds("dropped") || holds("lost") || holds("not been started");
+    });
+  }
+
+  Database& database_;
   TimelineBuilder builder_;
   std::unordered_map<std::int64_t, std::string> strings_;
 };
 
 }  // namespace
 
-Timeline read_nsys_export(const std::filesystem::path& sqlite) { return NsysReader(sqlite).read(); }
+Timeline read_database(const std::filesystem::path& sqlite) {
+  Database database(sqlite);
+  return database.has_table("StringTable") ? read_nvprof(database) : NsysReader(database).read();
+}
 
 }  // namespace ampbench::timeline

@@ -4,39 +4,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
-#include <cstring>
 #include <vector>
 
 #include "harness/core/error.h"
-#include "harness/core/files.h"
 #include "harness/core/text.h"
 #include "harness/timeline/readers/nsys.h"
+#include "harness/timeline/readers/scratch_folder.h"
 
 namespace ampbench::timeline {
 namespace {
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    const std::string parent = environment("TMPDIR").empty() ? "/tmp" : environment("TMPDIR");
-    std::string pattern = parent + "/ampbench-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr)
-      throw InputError("no folder for its export can be made in {}: {}; set TMPDIR", parent,
-                       std::strerror(errno));
-    path_ = pattern;
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
 
 std::string path_word(const std::filesystem::path& path) {
   return shell_word(path.string().starts_with('-') ? "./" + path.string() : path.string());
@@ -63,11 +39,11 @@ int run_quietly(std::vector<std::string> words) {
 }  // namespace
 
 Timeline read_nsys_report(const std::filesystem::path& report) {
-  const TemporaryFolder folder;
+  const ScratchFolder folder;
   const std::filesystem::path sqlite = folder.path() / "export.sqlite";
   const int status = run_quietly({"nsys", "export", "--type", "sqlite", "--output", sqlite.string(),
                                   std::filesystem::absolute(report).string()});
-  if (status == 0 && std::filesystem::exists(sqlite)) return read_nsys_export(sqlite);
+  if (status == 0 && std::filesystem::exists(sqlite)) return read_database(sqlite);
 
   auto output = report;
   output = output.extension() == ".sqlite" ? output += ".sqlite" : output.replace_extension(".sqlite");

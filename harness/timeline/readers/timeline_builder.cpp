@@ -66,6 +66,22 @@ void TimelineBuilder::add(const GpuEvent& event) {
   if (admit(event.start, event.end)) timeline_.gpu.push_back(event);
 }
 
+void TimelineBuilder::add_frame(const HostEvent& frame) {
+  // Frames only name places, so those beyond the limit are not missed.
+  if (timeline_.frames.size() < kMaxEvents / 10 && admit(frame.start, frame.end))
+    timeline_.frames.push_back(frame);
+}
+
+void TimelineBuilder::pass_on(std::string_view warning) {
+  constexpr std::size_t kMostPassedOn = 3;
+  while (warning.ends_with('.') || warning.ends_with('\n')) warning.remove_suffix(1);
+  std::string text = "the profiler said: " + shortened(presentable(warning), 200);
+  if (warning.empty() || passed_on_ == kMostPassedOn || std::ranges::count(timeline_.warnings, text) > 0)
+    return;
+  ++passed_on_;
+  warn(std::move(text));
+}
+
 void TimelineBuilder::add(Gpu gpu) {
   check_count(timeline_.gpus.size() + 1, kMaxThreads, "devices");
   timeline_.gpus.push_back(std::move(gpu));
@@ -79,6 +95,7 @@ void TimelineBuilder::clean_texts() {
   for (HostEvent& event : timeline_.host)
     for (TextId* id : {&event.name, &event.shapes, &event.types, &event.strides, &event.values})
       *id = ids[*id];
+  for (HostEvent& frame : timeline_.frames) frame.name = ids[frame.name];
   for (GpuEvent& event : timeline_.gpu) event.name = ids[event.name];
   for (Gpu& gpu : timeline_.gpus) gpu.name = presentable(gpu.name);
   for (std::string& warning : timeline_.warnings) warning = presentable(warning);
@@ -100,6 +117,7 @@ Timeline TimelineBuilder::finish(Origin origin) {
   };
   shift(timeline_.host);
   shift(timeline_.gpu);
+  shift(timeline_.frames);
   return std::move(timeline_);
 }
 

@@ -21,8 +21,13 @@ class TimelineBuilder {
   void add(const HostEvent& event);
   void add(const GpuEvent& event);
   void add(Gpu gpu);
+  void add_frame(const HostEvent& frame);
   void leave_out() { ++left_out_; }
   void warn(std::string warning) { timeline_.warnings.push_back(std::move(warning)); }
+  // What the profiler itself wrote. Only the first few distinct ones are kept.
+  void pass_on(std::string_view warning);
+  // For what only one reader knows how to complete.
+  Timeline& unfinished() { return timeline_; }
 
   [[nodiscard]] std::size_t events() const { return timeline_.host.size() + timeline_.gpu.size(); }
   [[nodiscard]] std::size_t left_out() const { return left_out_; }
@@ -35,7 +40,7 @@ class TimelineBuilder {
   Timeline timeline_;
   Texts threads_;
   std::unordered_map<std::int64_t, std::uint16_t> processes_;
-  std::size_t text_bytes_ = 0, left_out_ = 0;
+  std::size_t text_bytes_ = 0, left_out_ = 0, passed_on_ = 0;
   Nanos earliest_ = 0, latest_ = 0, total_ = 0;
 };
 

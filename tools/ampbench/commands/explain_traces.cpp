@@ -1,8 +1,10 @@
 #include "tools/ampbench/commands/explain_traces.h"
 
 #include <cstdio>
+#include <mutex>
 
 #include "harness/core/text.h"
+#include "harness/findings/fail_on.h"
 #include "harness/timeline/readers/read_trace.h"
 #include "reports/json/explanation_json.h"
 #include "reports/terminal.h"
@@ -12,28 +14,82 @@
 namespace ampbench {
 namespace {
 
-timeline::Analysis analysis_of(const std::string& path) {
-  timeline::Analysis analysis = timeline::analyse(timeline::read_trace(path));
-  for (const std::string& warning : analysis.warnings)
+// What a file, a folder or an archive holds: cases of ampbench's, or one trace, or a rank of a job.
+struct TraceReading {
+  std::vector<timeline::Analysis> analyses;
+  std::optional<timeline::Ranks> ranks;
+};
+
+TraceReading read_and_analyse(const std::string& path) {
+  std::mutex mutex;
+  std::vector<timeline::NamedAnalysis> all;
+  const std::vector<std::string> faults =
+      timeline::read_traces(path, [&](const std::string& file, const timeline::Timeline& timeline) {
+        std::vector<timeline::Analysis> analyses = timeline::analyse_each(timeline);
+        const std::scoped_lock lock(mutex);
+        for (timeline::Analysis& analysis : analyses) all.push_back({file, std::move(analysis)});
+      });
+  TraceReading reading;
+  if (std::ranges::none_of(
+          all, [](const timeline::NamedAnalysis& one) { return one.analysis.case_name.empty(); })) {
+    std::ranges::stable_sort(all, {}, &timeline::NamedAnalysis::file);
+    for (timeline::NamedAnalysis& one : all) reading.analyses.push_back(std::move(one.analysis));
+  } else {
+    reading.analyses.push_back(timeline::rank_to_describe(std::move(all), reading.ranks));
+  }
+  std::vector<std::string>& warnings = reading.analyses[0].warnings;
+  for (const std::string& warning : warnings)
     fmt::print(stderr, "ampbench: warning: {}\n", printable(warning));
-  return analysis;
+  // Files are named after hosts, so their names stay out of the report.
+  for (const std::string& fault : faults)
+    fmt::print(stderr, "ampbench: warning: left out {}\n", printable(fault));
+  if (!faults.empty())
+    warnings.push_back(
+        fmt::format("{} of the files could not be read, so ranks may be missing", faults.size()));
+  return reading;
+}
+
+std::vector<Explanation> explanations_of(const std::vector<std::string>& paths) {
+  std::vector<TraceReading> readings;
+  for (const std::string& path : paths) {
+    if (readings.emplace_back(read_and_analyse(path)).analyses.size() > 1 && paths.size() > 1)
+      throw InputError("{} holds several cases, so it cannot be one of a pair; explain it alone", path);
+  }
+  std::optional<timeline::Analysis> baseline;
+  if (readings.size() == 2) baseline = std::move(readings[0].analyses[0]);
+  std::vector<Explanation> explanations;
+  for (timeline::Analysis& analysis : readings.back().analyses)
+    explanations.push_back(explain(std::move(analysis), baseline, readings.back().ranks));
+  return explanations;
 }
 
 }  // namespace
 
 int explain_traces(const ExplainFlags& flags) {
   if (flags.traces.empty() || flags.traces.size() > 2)
-    throw InputError("name one trace, or an FP32 trace and then an AMP one");
-  std::optional<timeline::Analysis> baseline;
-  if (flags.traces.size() == 2) baseline = analysis_of(flags.traces[0]);
-  const Explanation explanation = explain(analysis_of(flags.traces.back()), std::move(baseline));
+    throw InputError(
+        "name one trace, or an FP32 trace and then an AMP one; for a job's ranks, name their folder");
+  const FailOn fail_on(flags.fail_on);
+  const std::vector<Explanation> all = explanations_of(flags.traces);
+  const auto json = [&] {
+    return all[0].trace.case_name.empty() ? explanation_json(all[0]) : cases_json(all);
+  };
   std::optional<OutputFolder> out;
   if (!flags.out.empty()) out.emplace(flags.out, flags.overwrite, "explain.json");
-  fmt::print("{}", flags.json ? explanation_json(explanation) : explanation_text(explanation, wants_bold()));
-  if (!out) return kDone;
-  out->save_page(explanation_json(explanation), explanation_html(explanation));
-  fmt::print(flags.json ? stderr : stdout, "\nReport: {}\n", printable(out->report_path().string()));
-  return kDone;
+  fmt::print("{}", flags.json       ? json()
+                   : all.size() > 1 ? cases_text(all, wants_bold())
+                                    : explanation_text(all[0], wants_bold()));
+  if (out) {
+    out->save_page(json(), all.size() > 1 ? cases_html(all) : explanation_html(all[0]));
+    fmt::print(flags.json ? stderr : stdout, "\nReport: {}\n", printable(out->report_path().string()));
+  }
+  std::vector<Finding> findings;
+  for (const Explanation& one : all)
+    findings.insert(findings.end(), one.findings.begin(), one.findings.end());
+  const std::vector<std::string> fired = fail_on.fired(findings);
+  if (fired.empty()) return kDone;
+  fmt::print(stderr, "ampbench: failing on {}\n", join(fired, ", "));
+  return kFailed;
 }
 
 }  // namespace ampbench

@@ -10,6 +10,7 @@ struct ExplainFlags {
   std::vector<std::string> traces;
   std::string out;
   bool json = false, overwrite = false;
+  std::string fail_on;
 };
 
 int explain_traces(const ExplainFlags& flags);

@@ -1,0 +1,31 @@
+#include "harness/findings/fail_on.h"
+
+#include <algorithm>
+
+#include "harness/core/error.h"
+#include "harness/core/text.h"
+
+namespace ampbench {
+
+FailOn::FailOn(std::string_view list) {
+  std::vector<std::string> names;
+  for (const CauseTraits& traits : all_causes()) names.emplace_back(traits.name);
+  for (const std::string& given : split(list, ',')) {
+    const auto found = std::ranges::find(names, folded(given), folded);
+    if (found == names.end())
+      throw InputError("--fail-on: there is no cause '{}'{}", given, suggestion(given, names));
+    const Cause cause = cause_named(*found)->cause;
+    if (std::ranges::count(causes_, cause) == 0) causes_.push_back(cause);
+  }
+}
+
+std::vector<std::string> FailOn::fired(std::span<const Finding> findings) const {
+  std::vector<std::string> names;
+  for (const Cause cause : causes_) {
+    if (std::ranges::any_of(findings, [&](const Finding& finding) { return is_cause(finding, cause); }))
+      names.emplace_back(traits_of(cause).name);
+  }
+  return names;
+}
+
+}  // namespace ampbench

@@ -1,0 +1,83 @@
+#include "harness/timeline/ranks.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace ampbench::timeline {
+namespace {
+
+// So that rank10 follows rank9.
+std::string with_numbers_padded(std::string_view name) {
+  constexpr std::string_view kDigits = "0123456789";
+  std::string padded;
+  while (!name.empty()) {
+    const std::string_view digits = name.substr(0, name.find_first_not_of(kDigits));
+    padded += digits.empty() ? std::string(1, name[0]) : fmt::format("{:0>20}", digits);
+    name.remove_prefix(std::max<std::size_t>(1, digits.size()));
+  }
+  return padded;
+}
+
+void add_totals(Totals& sum, const Totals& more) {
+  for (const auto count :
+       {&Totals::kernels, &Totals::memcpys, &Totals::memsets, &Totals::sync_calls, &Totals::graph_ranges})
+    sum.*count += more.*count;
+  for (const auto time : {&Totals::kernel_us, &Totals::sync_us, &Totals::graph_us}) sum.*time += more.*time;
+  // Each file has a clock of its own.
+  for (const auto time : {&Totals::busy_us, &Totals::gpu_span_us})
+    sum.*time = std::max(sum.*time, more.*time);
+  sum.profiler_steps = std::max(sum.profiler_steps, more.profiler_steps);
+  for (const auto& [kind, total] : more.classes) {
+    sum.classes[kind].count += total.count;
+    sum.classes[kind].us += total.us;
+  }
+}
+
+}  // namespace
+
+Analysis rank_to_describe(std::vector<NamedAnalysis> all, std::optional<Ranks>& ranks) {
+  if (all.size() == 1) return std::move(all[0].analysis);
+  std::ranges::stable_sort(all, {}, [](const NamedAnalysis& one) { return with_numbers_padded(one.file); });
+  Totals totals;
+  std::set<std::string> files, warnings;
+  std::set<std::optional<int>> stated;
+  for (const auto& [file, analysis] : all) {
+    if (files.insert(file).second) add_totals(totals, analysis.totals);
+    warnings.insert(analysis.warnings.begin(), analysis.warnings.end());
+    stated.insert(analysis.rank);
+  }
+  const bool has_numbers = stated.size() > 1 && !stated.contains(std::nullopt);
+  std::map<int, Analysis*> by_rank;
+  for (NamedAnalysis& one : all) {
+    const int rank = has_numbers ? one.analysis.rank.value_or(0) : static_cast<int>(by_rank.size());
+    by_rank[rank] = &one.analysis;
+  }
+  if (by_rank.size() < all.size())
+    warnings.emplace("some ranks have several traces, and the last of each by name is used");
+  ranks = {.numbered_by_file = !has_numbers && files.size() > 1};
+  for (const auto& [rank, analysis] : by_rank) {
+    const StepProfile& profile = analysis->profile;
+    ranks->list.push_back({.rank = rank,
+                           .step_ms = profile.step_ms,
+                           .busy_ms = profile.busy_ms,
+                           .communication_ms = profile.exposed_communication_ms});
+    for (const auto& [name, ms] : analysis->busy.collective_ms)
+      ranks->collective_ms[name] += ms / static_cast<double>(by_rank.size());
+  }
+  std::vector<RankFigures> by_time = ranks->list;
+  std::ranges::stable_sort(by_time, std::greater(), &RankFigures::own_ms);
+  ranks->slowest = by_time[0].rank;
+  ranks->skew_ms = by_time[0].own_ms() - by_time.back().own_ms();
+  ranks->of_slowest = *by_rank.at(ranks->slowest);
+  const RankFigures& median = by_time[by_time.size() / 2];
+  const int rank =
+      median.communication_ms >= 0.1 * median.step_ms && median.step_ms > 0 ? median.rank : ranks->slowest;
+  Analysis described = std::move(*by_rank.at(rank));
+  described.rank = rank;
+  described.totals = totals;
+  described.warnings.assign(warnings.begin(), warnings.end());
+  return described;
+}
+
+}  // namespace ampbench::timeline
