@@ -27,6 +27,9 @@ LogitDistance logit_distance(FloatSpan got, FloatSpan want, Index classes);
 
 class Cosine {
  public:
+  Cosine() = default;
+  Cosine(double ab, double aa, double bb) : ab_(ab), aa_(aa), bb_(bb) {}
+
   void add(FloatSpan a, FloatSpan b);
   void add(const Cosine& other);
   [[nodiscard]] std::optional<double> value() const;  // 1 if both are all zero, and 0 if one is.

@@ -28,8 +28,26 @@ void Magnitudes::add(FloatSpan gradient, bool judged) {
     mass[bits >> 23] += std::abs(value);
     ++total_;
   }
+  if (judged) add_mass(mass);
+}
+
+void Magnitudes::add(const Binned& gradient) {
+  Bins mass{};
+  for (std::size_t i = 0; i < gradient.exponents.size(); ++i) {
+    const int exponent = gradient.exponents[i];
+    counts_.at(exponent) += gradient.counts.at(i);
+    rounded_counts_.at(exponent) += gradient.counts[i];
+    total_ += gradient.counts[i];
+    mass.at(exponent) = gradient.masses.at(i);
+  }
+  // One value is enough to overflow, and a sample would miss it.
+  add(FloatSpan(&gradient.largest, 1), false);
+  if (gradient.judged) add_mass(mass);
+}
+
+void Magnitudes::add_mass(Bins mass) {
   const double sum = std::accumulate(mass.begin(), mass.end(), 0.0);
-  if (!judged || !(sum > 0) || !std::isfinite(sum)) return;
+  if (!(sum > 0) || !std::isfinite(sum)) return;
   for (double& share : mass) share /= sum;
   mass_shares_.push_back(mass);
 }
@@ -49,7 +67,7 @@ std::vector<ScaleOutcome> Magnitudes::outcomes() const {
     const double vanishing = below(counts_, -25 - power);
     ScaleOutcome& outcome = scales.emplace_back(ScaleOutcome{
         std::ldexp(1, power), vanishing / total_, (below(counts_, -14 - power) - vanishing) / total_,
-        (total_ - below(rounded_counts_, 16 - power)) / total_});
+        std::accumulate(rounded_counts_.begin() + 16 - power + kBias, rounded_counts_.end(), 0.0) / total_});
     for (const Bins& mass : mass_shares_)
       outcome.worst_loss = std::max(outcome.worst_loss, below(mass, -25 - power));
     outcome.safe = outcome.overflow == 0 && outcome.worst_loss <= 0.01;

@@ -14,11 +14,22 @@ class Magnitudes {
   // A tensor that is `judged` makes a scale unsafe if it loses more than 1% of its magnitude there.
   void add(FloatSpan gradient, bool judged);
 
+  // The same from a sample, in bins by FP32's biased exponent. The largest value is the whole tensor's.
+  struct Binned {
+    std::vector<int> exponents;
+    std::vector<double> counts, masses;
+    float largest = 0;
+    bool judged = false;
+  };
+  void add(const Binned& gradient);
+
   [[nodiscard]] std::vector<GradientBin> histogram() const;
   [[nodiscard]] std::vector<ScaleOutcome> outcomes() const;
 
  private:
   using Bins = std::array<double, 256>;  // By FP32's biased exponent.
+
+  void add_mass(Bins mass);
 
   Bins counts_{}, rounded_counts_{};
   std::vector<Bins> mass_shares_;

@@ -6,10 +6,6 @@
 
 namespace ampbench::accuracy {
 
-// Logits are judged by what they predict: 0.005 nats is half a percent of perplexity.
-constexpr double kHarmlessDivergence = 5e-3;
-constexpr double kHarmlessError = 2e-2;  // Any other output, by its relative error.
-
 class OutputCheck {
  public:
   using OutputSink = std::function<void(Precision, const Shape&, const Floats&)>;
@@ -23,7 +19,6 @@ class OutputCheck {
  private:
   PrecisionOutputs measure(Precision precision, const std::vector<std::string>& also_kept);
   [[nodiscard]] OutputError judge(const Floats& output, const std::vector<LayerError>& layers) const;
-  std::optional<Cure> find_cure(PrecisionOutputs failed);
   void deliver(Precision precision, const Tensor& output, const Floats& stored) const;
 
   Backend& backend_;

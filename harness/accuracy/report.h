@@ -13,6 +13,17 @@ struct LayerError {
   std::optional<double> max_abs_error, relative_error;
   std::optional<double> largest, largest_in_fp32;
   Index non_finite = 0;
+  bool multiplies = false;  // A linear layer, a convolution, attention or an RNN.
+  std::string module;       // Of a user's model. The name of a module's second call ends in #2.
+};
+
+// An operation in a user's model.
+struct Place {
+  std::string module;  // Empty outside every module.
+  std::string operation, source;
+  Phase direction = Phase::forward;
+  bool is_constant = false;     // `value` is then one that the type cannot hold.
+  std::optional<double> value;  // What it reached.
 };
 
 struct OutputError {
@@ -20,12 +31,16 @@ struct OutputError {
   std::optional<double> top1_agreement, kl_divergence;  // For logits.
   std::optional<std::string> first_overflow;
   bool safe = false;
+  std::optional<Place> origin;  // Of the first overflow that did harm.
+  std::optional<double> loss;
 };
 
 // Further layers to keep in FP32, and what was measured with them kept.
 struct Cure {
   std::vector<std::string> keep_fp32;
   OutputError error;
+  std::optional<std::string> code;
+  std::optional<double> cost_ms, uncured_ms;  // Of forward and backward, where the device has the type.
 };
 
 struct PrecisionOutputs {
@@ -36,6 +51,7 @@ struct PrecisionOutputs {
   OutputError error;
   std::vector<LayerError> layers;
   std::optional<Cure> cure;
+  std::optional<Place> peak;  // The largest FP16 value of any operation.
 };
 
 struct GradientBin {
@@ -78,6 +94,28 @@ struct Curve {
   [[nodiscard]] std::optional<double> final_loss() const;  // The mean of the last ten.
 };
 
+// One update by the model's own optimizer, with its weights in 16 bits. Each is a share of what FP32 has.
+struct NarrowWeights {
+  Precision precision = Precision::fp16;
+  double learning_rate = 0, lost_updates = 0, non_finite = 0;
+  std::optional<double> flushed_state;  // Empty for an optimizer with none.
+};
+
+// What a script's loop was seen to do wrong.
+enum class LoopMistake {
+  clips_before_unscale,
+  clears_before_step,
+  steps_on_scaled,
+  scaler_each_step,
+  never_updates,
+  no_scaler
+};
+inline Spellings spellings(LoopMistake /*tag*/) {
+  return {"mistake",
+          {"clips-before-unscale", "clears-before-step", "steps-on-scaled", "scaler-each-step",
+           "never-updates", "no-scaler"}};
+}
+
 struct Report {
   Platform platform;
   std::string command, workload;
@@ -93,6 +131,11 @@ struct Report {
   std::vector<PrecisionOutputs> outputs;
   std::optional<Gradients> gradients;
   std::vector<Curve> training;
+
+  SubjectKind subject = SubjectKind::workload;
+  std::string weights_type = "fp32";  // As the user's code has them.
+  std::vector<NarrowWeights> narrow_weights;
+  std::vector<LoopMistake> loop_mistakes;
 };
 
 }  // namespace ampbench::accuracy

@@ -77,10 +77,7 @@ GradientAgreement agreement_in(Backend& backend, const Subject& subject, Precisi
   constexpr int kMostHalvings = 4;
   const auto trainer = place(backend, subject, subject.settings(precision, Mode::train));
   const Tensor& scale_tensor = trainer->model().scaler.scale;
-  double scale = ScalerSettings().initial;
-  for (auto outcome = scales.rbegin(); outcome != scales.rend(); ++outcome) {
-    if (outcome->overflow > 0) scale = std::min(scale, outcome->scale / 2);
-  }
+  double scale = first_loss_scale(scales);
   for (int halvings = 0;; ++halvings, scale /= 2) {
     if (scale_tensor) upload(backend, scale_tensor, {scale});
     PhaseClock unwatched;
@@ -94,6 +91,14 @@ GradientAgreement agreement_in(Backend& backend, const Subject& subject, Precisi
 }
 
 }  // namespace
+
+double first_loss_scale(const std::vector<ScaleOutcome>& scales) {
+  double scale = ScalerSettings().initial;
+  for (const ScaleOutcome& outcome : scales) {
+    if (outcome.overflow > 0) scale = std::min(scale, outcome.scale / 2);
+  }
+  return scale;
+}
 
 Gradients check_gradients(Backend& backend, const Subject& subject, const std::vector<Precision>& precisions,
                           const Progress& progress) {

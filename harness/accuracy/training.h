@@ -8,6 +8,9 @@ namespace ampbench::accuracy {
 
 using Progress = std::function<void(const std::string&)>;
 
+// The scaler's own, or less where FP32's gradients show that it would overflow.
+double first_loss_scale(const std::vector<ScaleOutcome>& scales);
+
 // One backward on the subject's batch, with dropout off. `precisions` must all be supported.
 Gradients check_gradients(Backend& backend, const Subject& subject, const std::vector<Precision>& precisions,
                           const Progress& progress);

@@ -16,7 +16,7 @@ from typing import Any
 from .program import Error, Program
 from .result import Result
 
-__all__ = ["Error", "Result", "explain", "run"]
+__all__ = ["Error", "Result", "accuracy", "explain", "run"]
 
 
 def run(model: Any, inputs: Any, loss: Any = None, optimizer: Any = None, **flags: Any) -> Result:
@@ -28,6 +28,16 @@ def run(model: Any, inputs: Any, loss: Any = None, optimizer: Any = None, **flag
     from .model_loop import serve  # Only now, so that explain() needs no PyTorch.
 
     return serve("run", model, inputs, loss, optimizer, flags)
+
+
+def accuracy(model: Any, inputs: Any, loss: Any = None, optimizer: Any = None, **flags: Any) -> Result:
+    """Finds the module that breaks in 16 bits, and the lines that cure it. The model is left as it was.
+
+    The arguments are run()'s. The model stays in the mode that it is in: train or eval.
+    """
+    from .model_loop import serve
+
+    return serve("accuracy", model, inputs, loss, optimizer, flags)
 
 
 def explain(trace: Any, amp_trace: Any = None, **flags: Any) -> Result:

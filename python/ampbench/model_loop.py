@@ -92,9 +92,11 @@ def _run_until_stopped(
     model: nn.Module,
     optimizer: Optimizer | None,
     step: Callable[[], None],
+    snapshot: Snapshot,
 ) -> bool:
     """False once the program wants no further start."""
     agent = Agent(program.meeting, options, [model])
+    agent.snapshot = snapshot  # One copy of the weights serves both.
     try:
         if optimizer is not None:
             agent.loop.watch_optimizer(optimizer)
@@ -137,7 +139,8 @@ def serve(command: str, model: Any, inputs: Any, loss: Any, optimizer: Any, flag
         snapshot = _preserve(patches, model, inputs, optimizer)
         while (options := _await_settings(program)) is not None:
             snapshot.restore()
-            model.train(not only_infers)
-            if not _run_until_stopped(program, options, model, optimizer, step):
+            if command != "accuracy" or only_infers:
+                model.train(not only_infers)
+            if not _run_until_stopped(program, options, model, optimizer, step, snapshot):
                 break
         return program.result()

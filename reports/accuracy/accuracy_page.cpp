@@ -144,7 +144,7 @@ std::string accuracy_sections(const Report& report) {
       boxed("Accuracy of " + report.workload,
             html::element("small", subject_text(report)) + "<p>" + html::element("strong", report.verdict) +
                 "</p>" + html::findings_list(report.findings) + html::table(output_table(report)) +
-                html::bullets(report.notes));
+                html::table(narrow_weights_table(report)) + html::bullets(report.notes));
   page += boxed("Training", html::table(training_table(report)) + training_plots(report)) +
           boxed("Layers", layer_plots(report) + layers);
   if (!report.gradients) return page;

@@ -10,10 +10,6 @@ namespace {
 using accuracy::LayerError;
 using accuracy::PrecisionOutputs;
 
-std::string share_cell(double share) {
-  return share == 0 ? "0" : share < 1e-4 ? "<0.01%" : fmt::format("{:.2f}%", 100 * share);
-}
-
 std::string outcome_word(const PrecisionOutputs& outputs) {
   if (outputs.status != Status::ok) return name_of(outputs.status);
   if (outputs.error.first_overflow) return "overflows";
@@ -48,6 +44,16 @@ std::string cosine_cell(const std::optional<double>& cosine) {
 
 }  // namespace
 
+std::string percent_text(double share) {
+  return share == 0 ? "0" : share < 1e-4 ? "<0.01%" : fmt::format("{:.2f}%", 100 * share);
+}
+
+std::string error_words(const accuracy::OutputError& error) {
+  if (!error.top1_agreement) return "a relative error of " + three_digits(error.relative_error);
+  return fmt::format("a KL divergence of {} nats and {:.1f}% top-1 agreement",
+                     three_digits(error.kl_divergence), 100 * *error.top1_agreement);
+}
+
 std::string three_digits(const std::optional<double>& figure) {
   if (!figure) return "inf";
   return fmt::format(
@@ -66,6 +72,12 @@ std::string accuracy_source_sentence(const accuracy::Report& report) {
   if (device.kind != "cpu")
     return fmt::format("{} on {}.", report.platform.source == "measured" ? "Measured" : "Simulated",
                        device.name);
+  if (report.subject == SubjectKind::pytorch) {
+    return fmt::format(
+        "Measured on a CPU ({}), under CUDA's autocast rules. TF32 and the 16-bit types are emulated, by "
+        "rounding operands and accumulating in FP32.",
+        device.name);
+  }
   return fmt::format(
       "Measured on a CPU ({}). TF32 and the 16-bit types are emulated, by rounding operands and accumulating "
       "in FP32.",
@@ -73,6 +85,12 @@ std::string accuracy_source_sentence(const accuracy::Report& report) {
 }
 
 std::string subject_text(const accuracy::Report& report) {
+  if (report.subject == SubjectKind::pytorch) {
+    return fmt::format(
+        "your weights as they were before the first update, and one batch of {}{}",
+        shape_text(report.input_shape),
+        report.keep_fp32.empty() ? "" : ", with " + join(report.keep_fp32, " and ") + " kept in FP32");
+  }
   return fmt::format(
       "{}, {} weights, {} input of {}",
       size_text(
@@ -91,11 +109,14 @@ std::string safe_range_sentence(const accuracy::Gradients& gradients) {
 }
 
 Table output_table(const accuracy::Report& report) {
-  Table table{"Outputs against strict FP32, in inference",
-              {"precision", "outputs", "max error", "relative", "top-1", "KL, nats", "largest (of 65,504)"}};
+  Table table{
+      report.subject == SubjectKind::pytorch ? "Outputs against strict FP32"
+                                             : "Outputs against strict FP32, in inference",
+      {"precision", "outputs", "max error", "relative", "top-1", "KL, nats", "loss", "largest (of 65,504)"}};
   for (const PrecisionOutputs& outputs : report.outputs) {
     auto& row = table.rows.emplace_back(error_cells(outputs));
     row.insert(row.begin(), name_of(outputs.precision) + (outputs.emulated ? " (emulated)" : ""));
+    row.push_back(outputs.error.loss ? fmt::format("{:#.5g}", *outputs.error.loss) : "");
     row.push_back(largest_cell(outputs));
   }
   table.drop_empty_columns();
@@ -134,9 +155,9 @@ Table scale_table(const accuracy::Gradients& gradients) {
               {"scale", "become zero", "subnormal", "overflow", "worst tensor loses", "range"}};
   for (const accuracy::ScaleOutcome& outcome : gradients.scales) {
     if (outcome.scale < 1 || std::ilogb(outcome.scale) % 4 != 0) continue;
-    table.rows.push_back({scale_text(outcome.scale), share_cell(outcome.underflow),
-                          share_cell(outcome.subnormal), share_cell(outcome.overflow),
-                          share_cell(outcome.worst_loss), outcome.safe ? "safe" : "-"});
+    table.rows.push_back({scale_text(outcome.scale), percent_text(outcome.underflow),
+                          percent_text(outcome.subnormal), percent_text(outcome.overflow),
+                          percent_text(outcome.worst_loss), outcome.safe ? "safe" : "-"});
   }
   return table;
 }
@@ -164,9 +185,23 @@ Table cosine_table(const accuracy::Gradients& gradients, std::size_t most_rows) 
   return table;
 }
 
+Table narrow_weights_table(const accuracy::Report& report) {
+  Table table{"With the weights themselves in 16 bits, in your optimizer's first update",
+              {"weights", "learning rate", "updates lost", "state that becomes zero", "weights not finite"}};
+  for (const accuracy::NarrowWeights& weights : report.narrow_weights) {
+    table.rows.push_back({weights.precision == Precision::fp16 ? "model.half()" : "model.bfloat16()",
+                          fmt::format("{:.3g}", weights.learning_rate), percent_text(weights.lost_updates),
+                          weights.flushed_state ? percent_text(*weights.flushed_state) : "",
+                          percent_text(weights.non_finite)});
+  }
+  table.drop_empty_columns();
+  return table;
+}
+
 Table training_table(const accuracy::Report& report) {
-  Table table{"Training on the synthetic task",
-              {"case", "first loss", "mean of last 10", "loss scale", "skipped steps"}};
+  Table table{
+      report.subject == SubjectKind::pytorch ? "Training in your own loop" : "Training on the synthetic task",
+      {"case", "first loss", "mean of last 10", "loss scale", "skipped steps"}};
   for (const accuracy::Curve& curve : report.training) {
     const bool scaled = !curve.loss_scale.empty();
     table.rows.push_back({curve_name(curve), three_digits(curve.loss.at(0)), three_digits(curve.final_loss()),

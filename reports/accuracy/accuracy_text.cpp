@@ -37,6 +37,7 @@ std::string accuracy_text(const accuracy::Report& report, bool bold) {
                      emphasised(wrapped(report.workload + ": " + report.verdict, "", "  "), bold) +
                      wrapped("(" + subject_text(report) + ")", "  ", "  ");
   text += terminal_table(output_table(report)) + terminal_findings(report.findings, bold);
+  text += terminal_table(narrow_weights_table(report));
   text += terminal_table(training_table(report)) + terminal_table(curve_sketches(report));
   for (const accuracy::PrecisionOutputs& outputs : report.outputs)
     text += terminal_table(layer_error_table(outputs, 5));

@@ -1,7 +1,7 @@
-#include "harness/accuracy/outputs.h"
 #include "harness/core/text.h"
 #include "harness/findings/rules.h"
 #include "reports/accuracy/accuracy.h"
+#include "reports/accuracy/model_conclusions.h"
 
 namespace ampbench {
 namespace {
@@ -23,10 +23,8 @@ std::string keep_flag_text(const Report& report, const accuracy::Cure& cure) {
   return "--keep-fp32 " + shell_word(join(patterns, ","));
 }
 
-std::string error_words(const accuracy::OutputError& error) {
-  if (!error.top1_agreement) return "a relative error of " + three_digits(error.relative_error);
-  return fmt::format("a KL divergence of {} nats and {:.1f}% top-1 agreement",
-                     three_digits(error.kl_divergence), 100 * *error.top1_agreement);
+std::string cure_words(const Report& report, const accuracy::Cure& cure) {
+  return report.subject == SubjectKind::pytorch ? kept_text(cure) + " in FP32" : keep_flag_text(report, cure);
 }
 
 void judge_outputs(const Report& report, const PrecisionOutputs& outputs, Harms& harms) {
@@ -37,9 +35,20 @@ void judge_outputs(const Report& report, const PrecisionOutputs& outputs, Harms&
                        : outputs.precision == Precision::bf16
                            ? "No few layers are to blame; use FP16 or TF32, which have three more bits"
                            : "No few layers are to blame; use strict FP32";
+  const bool is_users = report.subject == SubjectKind::pytorch;
+  const std::optional<std::string> code = outputs.cure ? outputs.cure->code : std::nullopt;
   if (outputs.cure)
-    advice = fmt::format("Pass {}, which was tried and leaves {}", keep_flag_text(report, *outputs.cure),
-                         error_words(outputs.cure->error));
+    advice = is_users ? cure_advice(report, *outputs.cure)
+                      : fmt::format("Pass {}, which was tried and leaves {}",
+                                    keep_flag_text(report, *outputs.cure), error_words(outputs.cure->error));
+  if (is_users && outputs.error.first_overflow) {
+    if (!outputs.cure && outputs.precision == Precision::bf16)
+      advice = "Run that operation outside autocast, on .float() inputs";
+    harms.push_back({outputs.precision,
+                     {"overflow", fmt::format("in {}, {}", name, origin_text(report, outputs)), advice,
+                      std::nullopt, code}});
+    return;
+  }
   const auto first =
       std::ranges::find(outputs.layers, outputs.error.first_overflow, &accuracy::LayerError::name);
   if (first != outputs.layers.end()) {
@@ -63,7 +72,7 @@ void judge_outputs(const Report& report, const PrecisionOutputs& outputs, Harms&
        {"rounding",
         fmt::format("in {}, outputs differ from FP32's by up to {}{}, with {}", name,
                     three_digits(outputs.error.max_abs_error), largest, error_words(outputs.error)),
-        advice}});
+        advice, std::nullopt, code}});
 }
 
 void judge_gradients(Report& report, const accuracy::GradientAgreement& agreement, Harms& harms) {
@@ -141,7 +150,9 @@ std::string verdict_of(const Report& report, const Harms& harms) {
     if (outputs.precision == Precision::fp32 && harm != harms.end())
       return "FP32 itself is not finite, so no precision can be judged.";
     if (outputs.status != Status::ok) {
-      sentences.push_back(name + " cannot run on this device.");
+      sentences.push_back(name + (report.subject == SubjectKind::pytorch
+                                      ? " could not be checked: " + outputs.reason + "."
+                                      : " cannot run on this device."));
     } else if (harm == harms.end()) {
       if (outputs.precision != Precision::fp32) safe.push_back(name);
     } else {
@@ -151,7 +162,7 @@ std::string verdict_of(const Report& report, const Harms& harms) {
                                                                    : "changes the outputs";
       sentences.push_back(
           fmt::format("{} {}{}.", name, what,
-                      outputs.cure ? "; it is safe with " + keep_flag_text(report, *outputs.cure) : ""));
+                      outputs.cure ? "; it is safe with " + cure_words(report, *outputs.cure) : ""));
     }
   }
   if (!safe.empty())
@@ -179,6 +190,10 @@ void conclude(Report& report) {
   }
   for (const Curve& curve : report.training) judge_curve(report, curve, harms);
   report.verdict = verdict_of(report, harms);
+  if (report.subject == SubjectKind::pytorch) {
+    report.verdict = model_verdict(report, report.verdict);
+    report.findings = script_findings(report);
+  }
   for (Harm& harm : harms) report.findings.push_back(std::move(harm.finding));
   rank_findings(report.findings);
 }

@@ -16,6 +16,23 @@ void fields(Codec& field, LayerError& layer) {
   field("non_finite", layer.non_finite);
 }
 
+void fields(Codec& field, Place& place) {
+  field("module", place.module);
+  field("operation", place.operation);
+  field("source", place.source);
+  field("direction", place.direction);
+  field("is_constant", place.is_constant);
+  field("value", place.value);
+}
+
+void fields(Codec& field, NarrowWeights& weights) {
+  field("precision", weights.precision);
+  field("learning_rate", weights.learning_rate);
+  field("lost_updates", weights.lost_updates);
+  field("flushed_state", weights.flushed_state);
+  field("non_finite", weights.non_finite);
+}
+
 void fields(Codec& field, OutputError& error) {
   field("safe", error.safe);
   field("max_abs_error", error.max_abs_error);
@@ -23,11 +40,16 @@ void fields(Codec& field, OutputError& error) {
   field("top1_agreement", error.top1_agreement);
   field("kl_divergence", error.kl_divergence);
   field("first_overflow", error.first_overflow);
+  field("origin", error.origin);
+  field("loss", error.loss);
 }
 
 void fields(Codec& field, Cure& cure) {
   field("keep_fp32", cure.keep_fp32);
   fields(field, cure.error);
+  field("code", cure.code);
+  field("cost_ms", cure.cost_ms);
+  field("uncured_ms", cure.uncured_ms);
 }
 
 void fields(Codec& field, PrecisionOutputs& outputs) {
@@ -37,6 +59,7 @@ void fields(Codec& field, PrecisionOutputs& outputs) {
   field("emulated", outputs.emulated);
   fields(field, outputs.error);
   field("cure", outputs.cure);
+  field("peak", outputs.peak);
   field("layers", outputs.layers);
 }
 
@@ -101,6 +124,10 @@ void fields(Codec& field, Report& report) {
   field("outputs", report.outputs);
   field("gradients", report.gradients);
   field("training", report.training);
+  field("subject", report.subject);
+  field("weights_type", report.weights_type);
+  field("narrow_weights", report.narrow_weights);
+  field("loop_mistakes", report.loop_mistakes);
 }
 
 }  // namespace accuracy

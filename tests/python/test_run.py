@@ -10,12 +10,6 @@ import torch
 from torch import nn
 
 
-@pytest.fixture(autouse=True)
-def _on_the_path(build, monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", f"{build / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.chdir(tmp_path)
-
-
 def convolutional():
     torch.manual_seed(0)
     return nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.Dropout(), nn.Flatten(), nn.Linear(144, 2))

@@ -71,18 +71,16 @@ std::string optimizer_lines(OptimizerImpl form, const ScriptFacts& facts) {
 
 }  // namespace
 
-std::string keep_fp32_code(const std::vector<std::string>& modules, const ScriptFacts& facts,
-                           const std::string& device_type) {
-  std::string lines = fmt::format(R"python(def keep_fp32(module):
+std::string keep_fp32_code(const std::vector<std::string>& modules, const ScriptFacts& facts) {
+  std::string lines = R"python(def keep_fp32(module):
     forward = module.forward
     def wide(x):
         return x.float() if torch.is_tensor(x) and x.is_floating_point() else x
     def in_fp32(*args, **kwargs):
-        with torch.autocast("{}", enabled=False):
-            return forward(*map(wide, args), **{{k: wide(v) for k, v in kwargs.items()}})
+        with torch.autocast("cuda", enabled=False), torch.autocast("cpu", enabled=False):
+            return forward(*map(wide, args), **{k: wide(v) for k, v in kwargs.items()})
     module.forward = in_fp32
-)python",
-                                  device_type);
+)python";
   for (const std::string& name : modules) {
     // With several models, or for a root, the name starts with the model's class.
     const std::string first = name.substr(0, name.find('.'));
@@ -103,8 +101,7 @@ std::optional<std::string> code_for(const Imposed& imposed, const ScriptFacts& f
     lines += fmt::format("torch.backends.cudnn.benchmark = {}\n",
                          settings.autotune == Switch::on ? "True" : "False");
   if (settings.layout != own.layout) lines += layout_lines(settings.layout, facts);
-  if (!imposed.kept_modules.empty())
-    lines += keep_fp32_code(imposed.kept_modules, facts, facts.platform.device.kind);
+  if (!imposed.kept_modules.empty()) lines += keep_fp32_code(imposed.kept_modules, facts);
   if (settings.compile != own.compile)
     lines +=
         settings.compile == Switch::on ? "model = torch.compile(model)\n" : "# Take torch.compile out.\n";

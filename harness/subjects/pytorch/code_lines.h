@@ -9,7 +9,6 @@ namespace ampbench::pytorch {
 std::optional<std::string> code_for(const Imposed& imposed, const ScriptFacts& facts);
 
 // They run as they are, given `torch` and `model`.
-std::string keep_fp32_code(const std::vector<std::string>& modules, const ScriptFacts& facts,
-                           const std::string& device_type);
+std::string keep_fp32_code(const std::vector<std::string>& modules, const ScriptFacts& facts);
 
 }  // namespace ampbench::pytorch

@@ -18,7 +18,8 @@ from typing import Any, Generator
 import torch
 from torch import nn
 
-from . import discovery, settings
+from . import diagnosis, discovery, settings
+from .calls import mark_wanted_scalers
 from .device import Cpu, device_at
 from .imposer import Imposer
 from .loop import Loop, StepFacts
@@ -53,6 +54,8 @@ class Agent:
         self._life: Steps | None = None
         self._link: Any = None
         self._stopped = False
+        self.diagnosis: diagnosis.Diagnosis
+        mark_wanted_scalers(self.patches)
         self._until_discovered = self.patches.enter_context(Patches())
         if options.get("autotune"):
             settings.pin_cudnn_switch(self.patches, "benchmark", options["autotune"] == "on")
@@ -91,7 +94,7 @@ class Agent:
         optimizers = list(self.loop.rhythm.made)
         self._find_models(parameters_of(optimizers))
         self.framework = discovery.framework()
-        if not discovery.sharded_by(self.models.in_use):
+        if self.snapshot is None and not discovery.sharded_by(self.models.in_use):
             self.snapshot = Snapshot(self.models.roots, self.models.trained, optimizers)
         self._life = self._live()
 
@@ -126,7 +129,7 @@ class Agent:
             order = json.loads(self._link.readline() or '{"order": "stop", "final": true}')
             if order["order"] == "stop":
                 self._stop(order["final"])
-            reply = yield from ORDERS[order["order"]](self, order)
+            reply = yield from {**ORDERS, **diagnosis.ORDERS}[order["order"]](self, order)
             self.partial_reply = None
             self._send(reply)
 

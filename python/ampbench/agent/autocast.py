@@ -96,6 +96,7 @@ class Autocast:
         self.thread = threading.get_ident()
         self.paused = False  # In backward, whose regions only repeat what forward had.
         self.moved_bce = False
+        self.refuses_bce = False  # As CUDA's autocast does.
         self._regions: list[Region] = []
         self._in_forward = False
         self._switches: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -143,8 +144,15 @@ class Autocast:
         on = self._in_forward if region is None else region.dtype is not None or region.follows
         set_autocast_type(self.device_type, TYPES.get(self.precision) if on else None)
 
+    def is_on_thread(self) -> bool:
+        return threading.get_ident() == self.thread and not self.paused
+
+    def in_island(self) -> bool:
+        """For any device, since a region that names CUDA does nothing on a laptop, and would on a GPU."""
+        return bool(self._regions) and self._regions[-1].dtype is None and not self._regions[-1].is_switch
+
     def _is_ours(self, region: Any) -> bool:
-        return threading.get_ident() == self.thread and not self.paused and region.device in ("cpu", "cuda")
+        return self.is_on_thread() and region.device in ("cpu", "cuda")
 
     def _make(self, original: Function, region: Any, *args: Any, **kwargs: Any) -> None:
         original(region, *args, **kwargs)
@@ -175,8 +183,8 @@ class Autocast:
         self, original: Function, input: torch.Tensor, target: torch.Tensor, *args: Any, **kwargs: Any
     ) -> Any:
         """CUDA's autocast refuses this loss, so a user must move it out, as we do."""
-        if self.precision not in TYPES or input.device.type != "cuda":
+        if self.precision not in TYPES or not (self.refuses_bce or input.is_cuda):
             return original(input, target, *args, **kwargs)
         self.moved_bce = True
-        with torch.autocast("cuda", enabled=False):
+        with torch.autocast(input.device.type, enabled=False):
             return original(input.float(), target.float(), *args, **kwargs)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import threading
 from dataclasses import dataclass, field
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 import torch
 from torch import nn
@@ -51,6 +52,7 @@ class Loop:
         # What the case imposes.
         self.scaling: Scaling | None = None
         self.infers = False
+        self.on_clip: Callable[[Any, float], None] | None = None
 
         self._patches = patches
         self._in_backward = self._in_attempt = self._in_update = False
@@ -71,6 +73,15 @@ class Loop:
     def is_on_thread(self) -> bool:
         """False in a prefetching thread, in DataParallel's replicas, and in backward."""
         return threading.get_ident() == self.autocast.thread and not self._in_backward
+
+    @contextlib.contextmanager
+    def standing_aside(self) -> Iterator[None]:
+        """For our own calls of the model, which are no part of the script's step."""
+        self._in_backward = True
+        try:
+            yield
+        finally:
+            self._in_backward = False
 
     def mark(self, phase: str | None) -> None:
         if phase != self.phase:
@@ -168,12 +179,17 @@ class Loop:
             self.scaling.unscale(self.rhythm.coming())
         return self.await_next()
 
-    def _clip(self, original: Function, *args: Any, **kwargs: Any) -> Any:
+    def _clip(self, original: Function, parameters: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.on_clip is not None:
+            parameters = parameters if isinstance(parameters, torch.Tensor) else list(parameters)
+            self.on_clip(
+                parameters, float(args[0] if args else kwargs.get("max_norm", kwargs.get("clip_value")))
+            )
         if self.infers:
             return torch.zeros(())
         if self.scaling and not self.scaling.unscaled:
             self.scaling.unscale(self.rhythm.stepping)
-        return self.within("clip", original, *args, **kwargs)
+        return self.within("clip", original, parameters, *args, **kwargs)
 
     def _optimizer_step(self, original: Function, optimizer: Optimizer, /, *args: Any, **kwargs: Any) -> Any:
         if self._in_update:

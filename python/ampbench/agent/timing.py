@@ -112,7 +112,8 @@ def take_steps(agent: Agent, order: dict[str, Any]) -> Generator[None, None, dic
             clock, loop.clock = loop.clock, None
             clock.end()
             # A copy on the device, since get_scale() would wait for it.
-            scale = agent.imposer.scaler()._scale.clone() if scaler else None
+            scale = agent.imposer.scaler()._scale if scaler else None
+            scale = None if scale is None else scale.clone()
             steps.append(_Step(name, clock, loop.facts, compiled_graphs() - graphs, scale))
         device.synchronize()
     peak = device.peak_bytes()

@@ -23,6 +23,7 @@ parser.add_argument("--gain", type=float, default=1)
 parser.add_argument("--crash-at", type=int)
 parser.add_argument("--crash-in")
 parser.add_argument("--exhaust-in")
+parser.add_argument("--mistake", default="")
 parser.add_argument("--compile", action="store_true")
 args = parser.parse_args()
 
@@ -96,6 +97,8 @@ with open("steps.jsonl", "a", buffering=1) as log:
         given = 0
         for x, y in loader:
             given += 1
+            if args.mistake == "scaler-each-step":
+                scaler = torch.amp.GradScaler("cpu", init_scale=1024)
             with region():
                 logits = model(x)
                 loss = nn.functional.cross_entropy(logits, y)
@@ -107,7 +110,9 @@ with open("steps.jsonl", "a", buffering=1) as log:
             passes += 1
             if passes % args.accumulate:
                 continue
-            if scaler:
+            if args.mistake == "clears-before-step":
+                optimizer.zero_grad()
+            if scaler and args.mistake not in ("clips-before-unscale", "steps-on-scaled"):
                 scaler.unscale_(optimizer)
             by_hand = net.head.weight.grad.norm().item() if net.head.weight.grad is not None else None
             norm = nn.utils.clip_grad_norm_(net.parameters(), 1.0).item()
@@ -121,7 +126,7 @@ with open("steps.jsonl", "a", buffering=1) as log:
             seen |= {"nhwc": not net.conv.weight.is_contiguous(), "benchmark": torch.backends.cudnn.benchmark}
             seen |= {"fused": bool(optimizer.param_groups[0]["fused"]), "training": net.training}
             log.write(json.dumps(seen) + "\n")
-            if scaler:
+            if scaler and args.mistake != "steps-on-scaled":
                 scaler.step(optimizer)
                 scaler.update()
             else:

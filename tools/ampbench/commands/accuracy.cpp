@@ -1,5 +1,6 @@
 #include "reports/accuracy/accuracy.h"
 #include "harness/accuracy/outputs.h"
+#include "harness/accuracy/script_check.h"
 #include "harness/accuracy/tf32.h"
 #include "harness/accuracy/training.h"
 #include "harness/backend/loader/open.h"
@@ -8,11 +9,13 @@
 #include "harness/checkpoint/token_ids.h"
 #include "harness/core/files.h"
 #include "harness/core/flag_values.h"
+#include "harness/core/interrupt.h"
 #include "harness/core/text.h"
 #include "reports/json/accuracy_json.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/commands/command.h"
 #include "tools/ampbench/commands/keep_flag.h"
+#include "tools/ampbench/commands/script_flags.h"
 #include "tools/ampbench/runner/output_folder.h"
 #include "tools/ampbench/runner/suite.h"
 
@@ -25,7 +28,9 @@ using accuracy::Subject;
 struct AccuracyFlags {
   FlagTexts precision, loop, set, keep_fp32;
   std::string workload, device = "auto", size, batch, weights, input, steps = "0", seed = "0", out;
-  bool json = false, overwrite = false, no_gradients = false, save_outputs = false;
+  std::string mode = "train";
+  ScriptFlags script;
+  bool no_cure = false, json = false, overwrite = false, no_gradients = false, save_outputs = false;
 };
 
 // What everything is compared with comes first, asked for or not.
@@ -77,7 +82,9 @@ void read_files(const AccuracyFlags& flags, Subject& subject, Report& report) {
 
 Subject make_subject(const AccuracyFlags& flags, Report& report) {
   if (flags.workload.empty())
-    throw InputError("name a workload or a TOML file; `ampbench workloads` lists them");
+    throw InputError(
+        "name a workload or a TOML file, which `ampbench workloads` lists, or give your script's command "
+        "after `--`");
   if (!flags.batch.empty() && !flags.input.empty()) throw InputError("--input sets the batch; drop --batch");
   const bool on_cpu = report.platform.device.kind == "cpu";
   const bool has_files = !flags.weights.empty() || !flags.input.empty();
@@ -140,9 +147,61 @@ void add_curves(Backend& backend, Subject& subject, const std::vector<Precision>
   }
 }
 
-int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& arguments) {
+std::vector<Precision> precisions_to_check(const AccuracyFlags& flags) {
   std::vector<Precision> precisions = without_as_is(enum_list<Precision>("--precision", flags.precision));
   if (precisions.empty()) precisions = {Precision::tf32, Precision::fp16, Precision::bf16};
+  return led_by(Precision::fp32, precisions);
+}
+
+void present(Report& report, const AccuracyFlags& flags, const std::optional<OutputFolder>& out) {
+  conclude(report);
+  fmt::print("{}", flags.json ? accuracy_json(report) : accuracy_text(report, wants_bold()));
+  if (!out) return;
+  out->save_page(accuracy_json(report), accuracy_html(report));
+  fmt::print(flags.json ? stderr : stdout, "\nReport: {}\n", printable(out->report_path().string()));
+}
+
+int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>& arguments) {
+  refuse_for_a_script({{"a workload", !flags.workload.empty()},
+                       {"--weights", !flags.weights.empty()},
+                       {"--input", !flags.input.empty()},
+                       {"--loop", !flags.loop.empty()},
+                       {"--size", !flags.size.empty()},
+                       {"--batch", !flags.batch.empty()},
+                       {"--set", !flags.set.empty()},
+                       {"--save-outputs", flags.save_outputs}});
+  const accuracy::ScriptQuestion question{
+      .precisions = precisions_to_check(flags),
+      .gradients = !flags.no_gradients,
+      .cure = !flags.no_cure,
+      .steps = static_cast<int>(whole_value("--steps", flags.steps, {0, 1e6}))};
+  pytorch::ScriptOptions script = flags.script.options(flags.device);
+  script.inference = enum_list<Mode>("--mode", {flags.mode}).at(0) == Mode::infer;
+  Report report{.command = command_line(arguments),
+                .workload = script.subject_name(),
+                .keep_fp32 = kept_patterns(flags.keep_fp32),
+                .seed = static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0}))};
+  std::optional<OutputFolder> out;
+  if (!flags.out.empty()) script.out = out.emplace(flags.out, flags.overwrite, kAccuracyFile).path();
+  defer_interrupts(SecondSignal::is_deferred);  // The script's processes must be ended first.
+  pytorch::Session session(script);
+  pytorch::Stepper stepper(session);
+  report.platform = session.facts().platform;
+  report.platform.software["ampbench"] = AMPBENCH_VERSION;
+  check_script(stepper, question, report);
+  session.stop(true);
+  std::ranges::move(stepper.notes(), std::back_inserter(report.notes));
+  present(report, flags, out);
+  return std::ranges::count(report.outputs, Status::failed, &accuracy::PrecisionOutputs::status) > 0 ? kFailed
+                                                                                                     : kDone;
+}
+
+int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& arguments) {
+  if (flags.script.given()) return check_users_model(flags, arguments);
+  flags.script.refuse_without_script();
+  if (flags.no_cure || flags.mode != "train")
+    throw InputError("--mode and --no-cure are for a script; give its command after `--`");
+  std::vector<Precision> precisions = precisions_to_check(flags);
   const std::vector<LoopOrder> loops = led_by(LoopOrder::correct, enum_list<LoopOrder>("--loop", flags.loop));
   const auto steps = static_cast<int>(whole_value("--steps", flags.steps, {0, 1e6}));
   if (steps == 0 && !flags.loop.empty()) throw InputError("--loop changes how it trains; add --steps 100");
@@ -162,7 +221,7 @@ int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& a
       write_file(folder / (name_of(precision) + ".npy"), npy_bytes(shape, values));
     };
   }
-  precisions = add_outputs(*device.backend, subject, led_by(Precision::fp32, precisions), save, report);
+  precisions = add_outputs(*device.backend, subject, precisions, save, report);
   // Training needs more memory than inference, and a batch norm needs a batch. Neither should cost the
   // outputs.
   int code = kDone;
@@ -174,11 +233,7 @@ int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& a
     report.notes.push_back(fmt::format("Backward could not run: {}.", error.what()));
     code = kFailed;
   }
-  conclude(report);
-  fmt::print("{}", flags.json ? accuracy_json(report) : accuracy_text(report, wants_bold()));
-  if (!out) return code;
-  out->save_page(accuracy_json(report), accuracy_html(report));
-  fmt::print(flags.json ? stderr : stdout, "\nReport: {}\n", printable(out->report_path().string()));
+  present(report, flags, out);
   return code;
 }
 
@@ -187,27 +242,33 @@ int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& a
 Command accuracy_command(const std::vector<std::string>& arguments) {
   const auto flags = std::make_shared<AccuracyFlags>();
   AccuracyFlags& f = *flags;
-  return {"accuracy",
-          "Show what each precision does to outputs, gradients and the loss curve.",
-          {{"workload", "NAME|FILE.toml", "A built-in workload or your own file", &f.workload},
-           {"--precision", "LIST", "tf32, fp16, bf16 (default: all), torch-default", &f.precision},
-           {"--weights", "FILE", "A .safetensors checkpoint (default: seeded random weights)", &f.weights},
-           {"--input", "FILE", "A .npy array, or for a language model a text file of token ids", &f.input},
-           keep_flag(f.keep_fp32),
-           {"--steps", "N", "Also train each precision for N steps", &f.steps},
-           {"--loop", "LIST", "correct, clip-before-unscale, zero-before-step", &f.loop},
-           {"--no-gradients", "", "Skip the backward pass", &f.no_gradients},
-           {"--device", "DEVICE", "auto (default), cpu, cuda:N", &f.device},
-           {"--size", "SIZE", "full (default on a GPU or with files), small, tiny", &f.size},
-           {"--batch", "N", "The batch size", &f.batch},
-           {"--set", "NAME=VALUE", "Override a workload's variable", &f.set},
-           {"--seed", "N", "For weights and data (default: 0)", &f.seed},
-           {"--json", "", "Print every figure as JSON", &f.json},
-           {"--out", "DIR", "Write report.html and accuracy.json there", &f.out},
-           {"--save-outputs", "", "Also write each precision's output there, as fp16.npy and so on",
-            &f.save_outputs},
-           {"--overwrite", "", "Replace an earlier report in --out", &f.overwrite}},
-          [flags, arguments] { return check_accuracy(*flags, arguments); }};
+  Command command{
+      "accuracy",
+      "Show what each precision does to outputs, gradients and the loss curve. For your own script: ampbench "
+      "accuracy [OPTIONS] -- python train.py",
+      {{"workload", "NAME|FILE.toml", "A built-in workload or your own file", &f.workload},
+       {"--precision", "LIST", "tf32, fp16, bf16 (default: all), torch-default", &f.precision},
+       {"--weights", "FILE", "A .safetensors checkpoint (default: seeded random weights)", &f.weights},
+       {"--input", "FILE", "A .npy array, or for a language model a text file of token ids", &f.input},
+       keep_flag(f.keep_fp32),
+       {"--steps", "N", "Also train each precision for N steps", &f.steps},
+       {"--loop", "LIST", "correct, clip-before-unscale, zero-before-step", &f.loop},
+       {"--no-gradients", "", "Skip the backward pass", &f.no_gradients},
+       {"--no-cure", "", "For a script: skip the search for modules to keep in FP32", &f.no_cure},
+       {"--mode", "MODE", "train (default), or infer for a script with no optimizer", &f.mode},
+       {"--device", "DEVICE", "auto (default), cpu, cuda:N", &f.device},
+       {"--size", "SIZE", "full (default on a GPU or with files), small, tiny", &f.size},
+       {"--batch", "N", "The batch size", &f.batch},
+       {"--set", "NAME=VALUE", "Override a workload's variable", &f.set},
+       {"--seed", "N", "For weights and data (default: 0)", &f.seed},
+       {"--json", "", "Print every figure as JSON", &f.json},
+       {"--out", "DIR", "Write report.html and accuracy.json there", &f.out},
+       {"--save-outputs", "", "Also write each precision's output there, as fp16.npy and so on",
+        &f.save_outputs},
+       {"--overwrite", "", "Replace an earlier report in --out", &f.overwrite}},
+      [flags, arguments] { return check_accuracy(*flags, arguments); }};
+  f.script.add_to(command);
+  return command;
 }
 
 }  // namespace ampbench
