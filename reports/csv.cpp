@@ -6,6 +6,7 @@
 
 #include "harness/core/text.h"
 #include "harness/results/axes.h"
+#include "reports/forecast/forecast_report.h"
 #include "reports/summary.h"
 
 namespace ampbench {
@@ -156,6 +157,9 @@ CsvRow case_row(const Results& run, const CaseResult& result,
   add_activity(row, result.activity);
   add_run_columns(row, run, operation);
   row.add("subject", result.spec.subject);
+  const std::vector<std::string> columns = forecast_columns();
+  const std::vector<std::optional<double>> cells = forecast_cells(result);
+  for (std::size_t i = 0; i < columns.size(); ++i) row.add(columns[i], cells[i]);
   add_axis_values(row, all_axes().subspan(kLeadingAxes), result.spec);
   return row;
 }

@@ -176,7 +176,8 @@ std::string source_sentence(const Platform& platform) {
     return fmt::format("Simulated {}: these times mean nothing.", device.name);
   if (platform.source == "modelled")
     return fmt::format(
-        "Modelled for {} from published peaks. Nothing was measured, and real steps take longer.",
+        "Lower bounds for {}, modelled from published peaks. Nothing was measured, and real steps take "
+        "longer.",
         device.name);
   if (device.kind == "cpu" && device.processors == 0)
     return fmt::format("Measured on a CPU ({}). This predicts nothing about a GPU.", device.name);

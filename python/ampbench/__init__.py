@@ -16,7 +16,7 @@ from typing import Any
 from .program import Error, Program
 from .result import Result
 
-__all__ = ["Error", "Result", "accuracy", "explain", "run"]
+__all__ = ["Error", "Result", "accuracy", "explain", "plan", "run"]
 
 
 def run(model: Any, inputs: Any, loss: Any = None, optimizer: Any = None, **flags: Any) -> Result:
@@ -38,6 +38,16 @@ def accuracy(model: Any, inputs: Any, loss: Any = None, optimizer: Any = None, *
     from .model_loop import serve
 
     return serve("accuracy", model, inputs, loss, optimizer, flags)
+
+
+def plan(model: Any, inputs: Any, loss: Any = None, optimizer: Any = None, **flags: Any) -> Result:
+    """Forecasts the step's time and memory on the cards that `gpu` names. Meta tensors will do.
+
+    The other arguments are run()'s. Nothing is measured, and the model is left as it was.
+    """
+    from .planning import plan as forecast
+
+    return forecast(model, inputs, loss, optimizer, flags)
 
 
 def explain(trace: Any, amp_trace: Any = None, **flags: Any) -> Result:

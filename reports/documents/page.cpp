@@ -7,6 +7,7 @@
 #include "harness/findings/from_run.h"
 #include "reports/accuracy/accuracy.h"
 #include "reports/cluster/cluster.h"
+#include "reports/forecast/forecast_report.h"
 #include "reports/html/charts.h"
 #include "reports/html/markup.h"
 #include "reports/script_summary.h"
@@ -182,7 +183,8 @@ std::string results_html(Runs saved, std::span<const accuracy::Report> accuracie
                     kMostSections, sections.size()));
     sections.resize(kMostSections);
   }
-  std::string page = boxed("Shards and cards", html::bullets(cluster_notes(saved))) + verdict_list(sections);
+  std::string page = boxed("Shards and cards", html::bullets(cluster_notes(saved))) + forecast_html(runs) +
+                     verdict_list(sections);
   for (std::size_t i = 0; i < sections.size(); ++i) page += workload_section(sections[i], i);
   for (const accuracy::Report& report : accuracies)
     page += error_beside_speed(sections, report) + accuracy_sections(report);

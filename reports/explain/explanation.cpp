@@ -15,8 +15,13 @@ std::string describe_headroom(const Explanation& explanation) {
     return in_amp ? "next to nothing more: it is on already."
                   : "next to nothing: little here is work that 16 bits speed up.";
   const bool held_back = headroom.speedup_if_fed > 1.1 * headroom.speedup;
-  return fmt::format("at most {:.2f}x{} (modelled){}.", headroom.speedup, in_amp ? " more" : "",
-                     held_back ? ", since the GPU also waits for the CPU" : "");
+  const char* reason = held_back ? ", since the GPU also waits for the CPU" : "";
+  if (const std::optional<AmpGain>& gain = explanation.forecast) {
+    return fmt::format("about {:.2f}x in {} (a forecast, with a 90% interval of {:.2f} to {:.2f}){}.",
+                       gain->speedup.median, name_of(gain->precision), gain->speedup.low, gain->speedup.high,
+                       reason);
+  }
+  return fmt::format("at most {:.2f}x{} (modelled){}.", headroom.speedup, in_amp ? " more" : "", reason);
 }
 
 // What the reader should look at first: the leading cause, or a larger part of the step that has none.
@@ -149,6 +154,7 @@ Explanation explain(Analysis trace, std::optional<Analysis> baseline, std::optio
   explanation.holes = holes_in(after, explanation.findings);
   explanation.rates = rates_of(after, traced_gpu(after));
   explanation.headroom = headroom_of(after);
+  if (explanation.headroom) explanation.forecast = forecast_within(*explanation.headroom, after);
   explanation.verdict = before ? change_verdict(explanation) : trace_verdict(explanation);
   explanation.precision_sentence = precision_sentence(after);
   explanation.headroom_sentence = describe_headroom(explanation);

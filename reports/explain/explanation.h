@@ -1,6 +1,7 @@
 // What `explain` concludes from a trace, or from an FP32 trace and its AMP twin.
 #pragma once
 
+#include "harness/catalogue/forecast/amp_gain.h"
 #include "harness/findings/from_trace.h"
 #include "harness/findings/rates.h"
 #include "reports/tables.h"
@@ -14,6 +15,7 @@ struct Headroom {
   double speedup_if_fed = 1;  // If the GPU never waited.
 };
 std::optional<Headroom> headroom_of(const timeline::Analysis& analysis);
+std::optional<AmpGain> forecast_within(const Headroom& headroom, const timeline::Analysis& analysis);
 
 // A large part of the step that no rule speaks for.
 struct Hole {
@@ -28,6 +30,7 @@ struct Explanation {
   std::optional<timeline::Change> change;  // Empty also where two traces cannot be compared.
   std::string verdict, precision_sentence, headroom_sentence;
   std::optional<Headroom> headroom;
+  std::optional<AmpGain> forecast;  // Where the trace has shapes. It never exceeds the headroom.
   std::vector<Finding> findings;
   std::vector<Hole> holes;  // The largest first.
   Rates rates;

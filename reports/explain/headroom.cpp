@@ -33,4 +33,12 @@ std::optional<Headroom> headroom_of(const timeline::Analysis& analysis) {
   return headroom;
 }
 
+std::optional<AmpGain> forecast_within(const Headroom& headroom, const timeline::Analysis& analysis) {
+  std::optional<AmpGain> gain = forecast_amp_gain(analysis);
+  if (!gain) return gain;
+  for (double* speedup : {&gain->speedup.median, &gain->speedup.low, &gain->speedup.high})
+    *speedup = std::min(*speedup, headroom.speedup);
+  return gain;
+}
+
 }  // namespace ampbench

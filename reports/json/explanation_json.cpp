@@ -155,6 +155,15 @@ Json explanation_fields(const Explanation& explanation) {
                                      {"speedup_if_fed", headroom->speedup_if_fed},
                                      {"kernel_ms", headroom->kernel_ms}}
                               : Json();
+  const auto& gain = explanation.forecast;
+  json["forecast"] = gain ? Json{{"source", "modelled"},
+                                 {"precision", name_of(gain->precision)},
+                                 {"speedup",
+                                  {{"median", gain->speedup.median},
+                                   {"low", gain->speedup.low},
+                                   {"high", gain->speedup.high}}},
+                                 {"coverage", gain->coverage}}
+                          : Json();
   json["limits"] = explanation.caveats;
   for (const std::string& limit : explanation.limits) json["limits"].push_back(limit);
   json["unexplained"] = encode(explanation.holes);

@@ -19,4 +19,4 @@ add_dependencies(ampbench ampbench_cpu)
 # The forecast's model by itself, for tools/fit-forecast and tools/check-floors. It is not installed.
 add_executable(ampbench-model model/main.cpp)
 target_compile_options(ampbench-model PRIVATE -O1)
-target_link_libraries(ampbench-model PRIVATE ampbench_json)
+target_link_libraries(ampbench-model PRIVATE ampbench_json ampbench_nvidia_loader)

@@ -14,6 +14,7 @@
 #include "reports/json/accuracy_json.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/commands/command.h"
+#include "tools/ampbench/commands/fail_on.h"
 #include "tools/ampbench/commands/keep_flag.h"
 #include "tools/ampbench/commands/script_flags.h"
 #include "tools/ampbench/runner/output_folder.h"
@@ -28,7 +29,7 @@ using accuracy::Subject;
 struct AccuracyFlags {
   FlagTexts precision, loop, set, keep_fp32;
   std::string workload, device = "auto", size, batch, weights, input, steps = "0", seed = "0", out;
-  std::string mode = "train";
+  std::string mode = "train", fail_on;
   ScriptFlags script;
   bool no_cure = false, json = false, overwrite = false, no_gradients = false, save_outputs = false;
 };
@@ -161,7 +162,8 @@ void present(Report& report, const AccuracyFlags& flags, const std::optional<Out
   fmt::print(flags.json ? stderr : stdout, "\nReport: {}\n", printable(out->report_path().string()));
 }
 
-int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>& arguments) {
+int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>& arguments,
+                      const FailOn& fail_on) {
   refuse_for_a_script({{"a workload", !flags.workload.empty()},
                        {"--weights", !flags.weights.empty()},
                        {"--input", !flags.input.empty()},
@@ -192,12 +194,14 @@ int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>
   session.stop(true);
   std::ranges::move(stepper.notes(), std::back_inserter(report.notes));
   present(report, flags, out);
-  return std::ranges::count(report.outputs, Status::failed, &accuracy::PrecisionOutputs::status) > 0 ? kFailed
-                                                                                                     : kDone;
+  const bool all_ran =
+      std::ranges::count(report.outputs, Status::failed, &accuracy::PrecisionOutputs::status) == 0;
+  return all_ran ? fail_on.exit_code(report.findings) : kFailed;
 }
 
 int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& arguments) {
-  if (flags.script.given()) return check_users_model(flags, arguments);
+  const FailOn fail_on(flags.fail_on);
+  if (flags.script.given()) return check_users_model(flags, arguments, fail_on);
   flags.script.refuse_without_script();
   if (flags.no_cure || flags.mode != "train")
     throw InputError("--mode and --no-cure are for a script; give its command after `--`");
@@ -234,7 +238,7 @@ int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& a
     code = kFailed;
   }
   present(report, flags, out);
-  return code;
+  return code == kDone ? fail_on.exit_code(report.findings) : code;
 }
 
 }  // namespace
@@ -261,6 +265,7 @@ Command accuracy_command(const std::vector<std::string>& arguments) {
        {"--batch", "N", "The batch size", &f.batch},
        {"--set", "NAME=VALUE", "Override a workload's variable", &f.set},
        {"--seed", "N", "For weights and data (default: 0)", &f.seed},
+       fail_on_flag(f.fail_on),
        {"--json", "", "Print every figure as JSON", &f.json},
        {"--out", "DIR", "Write report.html and accuracy.json there", &f.out},
        {"--save-outputs", "", "Also write each precision's output there, as fp16.npy and so on",

@@ -9,7 +9,7 @@
 namespace ampbench {
 namespace {
 
-int explain_script(ExplainFlags flags, const ScriptFlags& script_flags) {
+int explain_script(ExplainFlags flags, const ScriptFlags& script_flags, const FailOn& fail_on) {
   refuse_for_a_script({{"a trace", !flags.traces.empty()}});
   pytorch::ScriptOptions script = script_flags.options("auto");
   // Claimed now, so that an earlier report there is refused before the script runs.
@@ -18,7 +18,7 @@ int explain_script(ExplainFlags flags, const ScriptFlags& script_flags) {
   return with_trace_as_written(script, [&](const std::filesystem::path& trace) {
     out.reset();
     flags.traces = {trace.string()};
-    return explain_traces(flags);
+    return explain_traces(flags, fail_on);
   });
 }
 
@@ -31,13 +31,16 @@ Command explain_command() {
       "explain",
       "Say why a PyTorch or Nsight Systems trace is slow, or what changed from an FP32 trace to an AMP one. "
       "To record your script first: ampbench explain [OPTIONS] -- python train.py",
-      {{"traces", "TRACE [AMP_TRACE]", "A .json, .json.gz, .sqlite or .nsys-rep file", &flags->traces},
+      {{"traces", "TRACE [AMP_TRACE]",
+        "A .json, .json.gz, .sqlite or .nsys-rep file, or a folder or archive of ranks", &flags->traces},
        {"--json", "", "Print every finding and figure as JSON", &flags->json},
+       fail_on_flag(flags->fail_on),
        {"--out", "DIR", "Write report.html and explain.json there", &flags->out},
        {"--overwrite", "", "Replace an earlier report in --out", &flags->overwrite}},
       [flags, script] {
         script->refuse_without_script();
-        return script->given() ? explain_script(*flags, *script) : explain_traces(*flags);
+        const FailOn fail_on(flags->fail_on);
+        return script->given() ? explain_script(*flags, *script, fail_on) : explain_traces(*flags, fail_on);
       }};
   script->add_to(command);
   return command;

@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "harness/core/text.h"
-#include "harness/findings/fail_on.h"
 #include "harness/timeline/readers/read_trace.h"
 #include "reports/json/explanation_json.h"
 #include "reports/terminal.h"
@@ -65,11 +64,10 @@ std::vector<Explanation> explanations_of(const std::vector<std::string>& paths) 
 
 }  // namespace
 
-int explain_traces(const ExplainFlags& flags) {
+int explain_traces(const ExplainFlags& flags, const FailOn& fail_on) {
   if (flags.traces.empty() || flags.traces.size() > 2)
     throw InputError(
         "name one trace, or an FP32 trace and then an AMP one; for a job's ranks, name their folder");
-  const FailOn fail_on(flags.fail_on);
   const std::vector<Explanation> all = explanations_of(flags.traces);
   const auto json = [&] {
     return all[0].trace.case_name.empty() ? explanation_json(all[0]) : cases_json(all);
@@ -86,10 +84,7 @@ int explain_traces(const ExplainFlags& flags) {
   std::vector<Finding> findings;
   for (const Explanation& one : all)
     findings.insert(findings.end(), one.findings.begin(), one.findings.end());
-  const std::vector<std::string> fired = fail_on.fired(findings);
-  if (fired.empty()) return kDone;
-  fmt::print(stderr, "ampbench: failing on {}\n", join(fired, ", "));
-  return kFailed;
+  return fail_on.exit_code(findings);
 }
 
 }  // namespace ampbench

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/ampbench/commands/fail_on.h"
+
 namespace ampbench {
 
 struct ExplainFlags {
@@ -13,6 +15,6 @@ struct ExplainFlags {
   std::string fail_on;
 };
 
-int explain_traces(const ExplainFlags& flags);
+int explain_traces(const ExplainFlags& flags, const FailOn& fail_on);
 
 }  // namespace ampbench

@@ -1,4 +1,4 @@
-#include "harness/findings/fail_on.h"
+#include "tools/ampbench/commands/fail_on.h"
 
 #include <algorithm>
 
@@ -6,6 +6,10 @@
 #include "harness/core/text.h"
 
 namespace ampbench {
+
+Flag fail_on_flag(std::string& list) {
+  return {"--fail-on", "CAUSE,...", "Exit with 1 if one of these causes is found", &list};
+}
 
 FailOn::FailOn(std::string_view list) {
   std::vector<std::string> names;
@@ -19,13 +23,15 @@ FailOn::FailOn(std::string_view list) {
   }
 }
 
-std::vector<std::string> FailOn::fired(std::span<const Finding> findings) const {
+int FailOn::exit_code(std::span<const Finding> findings) const {
   std::vector<std::string> names;
   for (const Cause cause : causes_) {
     if (std::ranges::any_of(findings, [&](const Finding& finding) { return is_cause(finding, cause); }))
       names.emplace_back(traits_of(cause).name);
   }
-  return names;
+  if (names.empty()) return kDone;
+  fmt::print(stderr, "ampbench: failing on {}\n", join(names, ", "));
+  return kFailed;
 }
 
 }  // namespace ampbench

@@ -4,16 +4,19 @@
 #include <vector>
 
 #include "harness/findings/causes.h"
+#include "tools/ampbench/commands/command.h"
 
 namespace ampbench {
+
+Flag fail_on_flag(std::string& list);
 
 class FailOn {
  public:
   // Throws InputError for a name that is no cause.
   explicit FailOn(std::string_view list);
 
-  // The names of those listed that are among the findings.
-  [[nodiscard]] std::vector<std::string> fired(std::span<const Finding> findings) const;
+  // Names on stderr those listed that are among the findings.
+  [[nodiscard]] int exit_code(std::span<const Finding> findings) const;
 
  private:
   std::vector<Cause> causes_;
