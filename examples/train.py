@@ -48,7 +48,7 @@ def main() -> None:
         for x, y in loader:
             loss = nn.functional.cross_entropy(model(x.to(device)), y.to(device))
             optimizer.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
         print(f"epoch {epoch}: loss {loss.item():.3f}")

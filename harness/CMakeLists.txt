@@ -17,7 +17,7 @@ target_link_libraries(ampbench_nvidia_loader PUBLIC ampbench_loader)
 
 # As a header-only library, so that an installed program needs no copy of it.
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
-set(workloads linear mlp gru-lm deepspeech2 resnet50 mobilenet-v2 gpt2)
+set(workloads linear mlp gru-lm deepspeech2 resnet50 mobilenet-v2 gpt2 llama vit)
 list(TRANSFORM workloads REPLACE ".+" "${PROJECT_SOURCE_DIR}/benchmarks/workloads/\\0.toml")
 ampbench_embed(training/workload/builtin.cpp.in builtin_workloads.cpp ${workloads})
 ampbench_library(ampbench_workload STATIC training/workload)

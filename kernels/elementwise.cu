@@ -3,15 +3,10 @@
 
 #include "harness/core/dispatch.h"
 #include "harness/core/formulas.h"
+#include "kernels/device_math.cuh"
 #include "kernels/vector.cuh"
 
 namespace ampbench::kernels {
-
-struct DeviceMath {
-  __device__ static float erf(float x) { return erff(x); }
-  __device__ static float exp(float x) { return expf(x); }
-  __device__ static float tanh(float x) { return tanhf(x); }
-};
 
 template <class From, class To>
 __global__ void __launch_bounds__(kThreads) cast(MapArgs args) {
@@ -73,6 +68,8 @@ Kernel<MapArgs> cast_kernel(DType from, DType to) {
     case DType::f32:
     case DType::i32:
     case DType::u8:
+    case DType::e4m3:
+    case DType::e5m2:
       break;
   }
   return nullptr;

@@ -73,6 +73,58 @@ __global__ void __launch_bounds__(kThreads) layer_norm_partials(LayerNormBackwar
   sum_columns<width>(args.rows, args.width, args.bias_partials + blockIdx.y * args.width, load_dy);
 }
 
+// 8 bytes an element.
+__global__ void __launch_bounds__(kThreads, 4) rms_norm(RmsNormArgs args) {
+  const unsigned row = warp_row();
+  if (row >= args.rows) return;
+  const unsigned width = args.width;
+  const float* x = args.x + row * width;
+  const float squares = row_reduce(
+      width, width, 0, Plus{}, [](unsigned, float value) { return value * value; }, x);
+  const float inverse = rsqrtf(squares / static_cast<float>(width) + args.eps);
+  row_map(
+      width, [=](unsigned, float value, float weight) { return value * inverse * weight; },
+      args.out + row * width, x, args.weight);
+  if (threadIdx.x % kWarp == 0) args.inverses[row] = inverse;
+}
+
+// 12 bytes an element.
+__global__ void __launch_bounds__(kThreads, 4) rms_norm_backward(RmsNormArgs args) {
+  const unsigned row = warp_row();
+  if (row >= args.rows) return;
+  const unsigned width = args.width;
+  const float* x = args.x + row * width;
+  const float* dy = args.dy + row * width;
+  const float inverse = args.inverses[row];
+  const float along = row_reduce(
+      width, width, 0, Plus{},
+      [](unsigned, float d, float weight, float value) { return d * weight * value; }, dy, args.weight, x);
+  const float slope = along * inverse * inverse / static_cast<float>(width);
+  row_map(
+      width,
+      [=](unsigned, float d, float weight, float value) { return (d * weight - value * slope) * inverse; },
+      args.out + row * width, dy, args.weight, x);
+}
+
+// 8 bytes an element.
+template <unsigned width>
+__global__ void __launch_bounds__(kThreads) rms_norm_partials(RmsNormArgs args) {
+  sum_columns<width>(args.rows, args.width, args.weight_partials + blockIdx.y * args.width,
+                     [&](unsigned row, unsigned column) {
+                       const float inverse = args.inverses[row];
+                       const unsigned at = row * args.width + column;
+                       return combine<width>(
+                           column, [=](unsigned, float dy, float x) { return dy * x * inverse; },
+                           load<width>(args.dy + at), load<width>(args.x + at));
+                     });
+}
+
+Kernel<RmsNormArgs> rms_norm_kernel() { return rms_norm; }
+Kernel<RmsNormArgs> rms_norm_backward_kernel() { return rms_norm_backward; }
+Kernel<RmsNormArgs> rms_norm_partials_kernel(bool vectors) {
+  return vectors ? rms_norm_partials<4> : rms_norm_partials<1>;
+}
+
 Kernel<LayerNormArgs> layer_norm_kernel() { return layer_norm; }
 Kernel<LayerNormBackwardArgs> layer_norm_backward_kernel() { return layer_norm_backward; }
 Kernel<LayerNormBackwardArgs> layer_norm_partials_kernel(bool vectors) {

@@ -1,3 +1,4 @@
+// Layer norm, and RMS norm, which is the same without a mean or a bias.
 #pragma once
 
 #include "kernels/kernel.h"
@@ -28,5 +29,20 @@ struct LayerNormBackwardArgs {
 };
 Kernel<LayerNormBackwardArgs> layer_norm_backward_kernel();              // One warp for each row.
 Kernel<LayerNormBackwardArgs> layer_norm_partials_kernel(bool vectors);  // The grid of column_sum.
+
+// The same grids.
+struct RmsNormArgs {
+  const float* x;
+  const float* weight;
+  float* inverses;
+  float* out;  // y, or in the backward dx.
+  const float* dy;
+  float* weight_partials;
+  unsigned rows, width;
+  float eps;
+};
+Kernel<RmsNormArgs> rms_norm_kernel();
+Kernel<RmsNormArgs> rms_norm_backward_kernel();
+Kernel<RmsNormArgs> rms_norm_partials_kernel(bool vectors);
 
 }  // namespace ampbench::kernels

@@ -6,36 +6,40 @@ namespace ampbench::kernels {
 
 constexpr float kLowest = -3.402823466e38F;
 
+__device__ inline unsigned keys_seen(const SoftmaxArgs& args, unsigned row) {
+  return args.causal ? min(args.keys, row % args.matrix_rows / args.group + 1) : args.keys;
+}
+
 // Reads and writes each element once.
 template <class T>
-__global__ void __launch_bounds__(kThreads) causal_softmax(SoftmaxArgs args) {
+__global__ void __launch_bounds__(kThreads) softmax(SoftmaxArgs args) {
   const unsigned row = warp_row();
   if (row >= args.rows) return;
-  const unsigned seen = row % args.steps + 1;
-  const T* x = static_cast<const T*>(args.in) + row * args.steps;
+  const unsigned seen = keys_seen(args, row);
+  const T* x = static_cast<const T*>(args.in) + row * args.keys;
   const float largest = row_reduce(
-      seen, args.steps, kLowest, Larger{}, [](unsigned, float value) { return value; }, x);
+      seen, args.keys, kLowest, Larger{}, [](unsigned, float value) { return value; }, x);
   const float inverse =
       1 / row_reduce(
-              seen, args.steps, 0, Plus{}, [=](unsigned, float value) { return expf(value - largest); }, x);
+              seen, args.keys, 0, Plus{}, [=](unsigned, float value) { return expf(value - largest); }, x);
   row_map(
-      args.steps, [=](unsigned i, float value) { return i < seen ? expf(value - largest) * inverse : 0; },
-      static_cast<T*>(args.out) + row * args.steps, x);
+      args.keys, [=](unsigned i, float value) { return i < seen ? expf(value - largest) * inverse : 0; },
+      static_cast<T*>(args.out) + row * args.keys, x);
 }
 
 // Reads y and dy, and writes dx.
 template <class T>
-__global__ void __launch_bounds__(kThreads) causal_softmax_backward(SoftmaxArgs args) {
+__global__ void __launch_bounds__(kThreads) softmax_backward(SoftmaxArgs args) {
   const unsigned row = warp_row();
   if (row >= args.rows) return;
-  const unsigned seen = row % args.steps + 1;
-  const T* y = static_cast<const T*>(args.in) + row * args.steps;
-  const T* dy = static_cast<const T*>(args.dy) + row * args.steps;
+  const unsigned seen = keys_seen(args, row);
+  const T* y = static_cast<const T*>(args.in) + row * args.keys;
+  const T* dy = static_cast<const T*>(args.dy) + row * args.keys;
   const float mean = row_reduce(
-      seen, args.steps, 0, Plus{}, [](unsigned, float share, float d) { return share * d; }, y, dy);
+      seen, args.keys, 0, Plus{}, [](unsigned, float share, float d) { return share * d; }, y, dy);
   row_map(
-      args.steps, [=](unsigned i, float share, float d) { return i < seen ? share * (d - mean) : 0; },
-      static_cast<T*>(args.out) + row * args.steps, y, dy);
+      args.keys, [=](unsigned i, float share, float d) { return i < seen ? share * (d - mean) : 0; },
+      static_cast<T*>(args.out) + row * args.keys, y, dy);
 }
 
 // With a vocabulary such as 50,257 most rows start off a 16-byte boundary, so single elements lead up to one.
@@ -86,15 +90,14 @@ __global__ void __launch_bounds__(kThreads) cross_entropy_backward(CrossEntropyA
   });
 }
 
-Kernel<SoftmaxArgs> causal_softmax_kernel(DType type) {
-  return with_type(
-      type, [](auto tag) -> Kernel<SoftmaxArgs> { return causal_softmax<typename decltype(tag)::Type>; });
+Kernel<SoftmaxArgs> softmax_kernel(DType type) {
+  return with_type(type,
+                   [](auto tag) -> Kernel<SoftmaxArgs> { return softmax<typename decltype(tag)::Type>; });
 }
 
-Kernel<SoftmaxArgs> causal_softmax_backward_kernel(DType type) {
-  return with_type(type, [](auto tag) -> Kernel<SoftmaxArgs> {
-    return causal_softmax_backward<typename decltype(tag)::Type>;
-  });
+Kernel<SoftmaxArgs> softmax_backward_kernel(DType type) {
+  return with_type(
+      type, [](auto tag) -> Kernel<SoftmaxArgs> { return softmax_backward<typename decltype(tag)::Type>; });
 }
 
 Kernel<CrossEntropyArgs> cross_entropy_kernel(DType type) {

@@ -4,15 +4,17 @@
 
 namespace ampbench::kernels {
 
-// One warp for each row of [rows / steps, steps, steps].
+// One warp for each row of [rows / matrix_rows, matrix_rows, keys].
 struct SoftmaxArgs {
   void* out;
   const void* in;  // x, or in the backward y.
   const void* dy;
-  unsigned rows, steps;
+  unsigned rows, matrix_rows, keys;
+  bool causal;
+  unsigned group;  // As in ScoreMask.
 };
-Kernel<SoftmaxArgs> causal_softmax_kernel(DType type);
-Kernel<SoftmaxArgs> causal_softmax_backward_kernel(DType type);
+Kernel<SoftmaxArgs> softmax_kernel(DType type);
+Kernel<SoftmaxArgs> softmax_backward_kernel(DType type);
 
 // One block for each row of [rows, classes].
 struct CrossEntropyArgs {

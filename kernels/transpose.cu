@@ -47,6 +47,26 @@ __global__ void __launch_bounds__(kThreads) tile_transpose(TransposeArgs args) {
   }
 }
 
+template <class Element>
+__global__ void __launch_bounds__(kThreads) copy_columns(CopyColumnsArgs args) {
+  for (unsigned i = blockIdx.x * kThreads + threadIdx.x; i < args.count; i += gridDim.x * kThreads) {
+    const unsigned column = i % args.out_width;
+    const long long from = static_cast<long long>(column) + args.offset;
+    Element value{};
+    if (from < 0) {
+      if (args.prefix != nullptr) value = static_cast<const Element*>(args.prefix)[column];
+    } else if (from < args.in_width) {
+      value = static_cast<const Element*>(args.in)[i / args.out_width * args.in_width + from];
+    }
+    static_cast<Element*>(args.out)[i] = value;
+  }
+}
+
+Kernel<CopyColumnsArgs> copy_columns_kernel(unsigned element_bytes) {
+  if (element_bytes == 16) return copy_columns<uint4>;
+  return element_bytes == 4 ? copy_columns<unsigned> : copy_columns<unsigned short>;
+}
+
 Kernel<TransposeArgs> gather_transpose_kernel(unsigned element_bytes) {
   if (element_bytes == 16) return gather_transpose<uint4>;
   return element_bytes == 4 ? gather_transpose<unsigned> : gather_transpose<unsigned short>;

@@ -122,6 +122,8 @@ auto with_type(DType type, const Pick& pick) -> decltype(pick(Tag<float>{})) {
       return pick(Tag<__nv_bfloat16>{});
     case DType::i32:
     case DType::u8:
+    case DType::e4m3:
+    case DType::e5m2:
       break;
   }
   return nullptr;

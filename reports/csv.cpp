@@ -160,6 +160,8 @@ CsvRow case_row(const Results& run, const CaseResult& result,
   const std::vector<std::string> columns = forecast_columns();
   const std::vector<std::optional<double>> cells = forecast_cells(result);
   for (std::size_t i = 0; i < columns.size(); ++i) row.add(columns[i], cells[i]);
+  row.add("coverage", result.coverage);
+  row.add("fp8_scaling_ms", result.fp8_scaling_ms);
   add_axis_values(row, all_axes().subspan(kLeadingAxes), result.spec);
   return row;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/core/text.h"
+#include "reports/fp8_break_even.h"
 
 namespace ampbench {
 
@@ -93,11 +94,15 @@ Table operation_table(Runs runs) {
   Table table{"", {"operation", "device", "ms", "GFLOP/s", "GB/s", "% of ceiling", "note"}};
   const std::vector<std::string> names = run_names(runs);
   for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::string pays_from = fp8_break_even(runs[i]).value_or(Fp8BreakEven{}).shape;
     for (const OperationResult& row : runs[i].operations) {
+      const bool marked =
+          row.name.starts_with("gemm/" + pays_from + "/") && row.name.ends_with("/fp8_with_scaling");
       const auto figure = [](double value) { return value > 0 ? fmt::format("{:.1f}", value) : ""; };
       table.rows.push_back({row.name, names[i], row.ms ? milliseconds_text(*row.ms) : "",
                             figure(row.flops_per_s / 1e9), figure(row.bytes_per_s / 1e9),
-                            figure(100 * row.share_of_ceiling), row.note});
+                            figure(100 * row.share_of_ceiling),
+                            marked ? "FP8 pays from this size" : row.note});
     }
   }
   std::ranges::stable_sort(table.rows, {}, [](const auto& row) -> const std::string& { return row[0]; });

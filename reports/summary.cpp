@@ -61,10 +61,19 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
                     const std::function<void(const std::string&)>& note) {
   const CaseResult& result = *entry.result;
   if (result.status != Status::ok) return note(name_of(result.status) + ": " + result.reason);
-  if (!result.native)
-    note("this device has no fast unit for the type, so it is stored in 16 bits and computed in FP32");
+  if (!result.native) {
+    note(fmt::format(
+        "this device has no fast unit for the type, so it is stored in {} bits and computed in FP32",
+        result.spec.settings.precision == Precision::fp8 ? 8 : 16));
+  }
+  if (result.fp8_scaling_ms && result.timing) {
+    note(fmt::format("finding FP8's scales and quantising take {} ms of its {} ms",
+                     milliseconds_text(*result.fp8_scaling_ms),
+                     milliseconds_text(result.timing->step_ms.median)));
+  }
   if (result.model) {
     for (const Misalignment& found : result.misaligned) {
+      if (!found.can_be_padded()) continue;
       note(fmt::format("{} in {} is misaligned for tensor cores; pad it to {}", with_commas(found.size),
                        found.layer, with_commas(found.padded)));
     }
@@ -106,19 +115,7 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
   }
 }
 
-}  // namespace
-
-std::string memory_change_text(const CaseResult& before, const CaseResult& after) {
-  if (!before.peak_bytes || !after.peak_bytes) return "";
-  const double change =
-      100 * (static_cast<double>(*after.peak_bytes) / static_cast<double>(*before.peak_bytes) - 1);
-  return std::abs(change) >= 1
-             ? fmt::format(", with {:.0f}% {} memory", std::abs(change), change < 0 ? "less" : "more")
-             : "";
-}
-
-std::string verdict_sentence(const WorkloadGroup& group) {
-  if (const auto verdict = script_verdict(group)) return *verdict;
+std::string timing_verdict(const WorkloadGroup& group) {
   const LabelledCase* best = nullptr;
   const LabelledCase* quickest = nullptr;
   const auto rank = [](const LabelledCase* entry) {
@@ -148,6 +145,35 @@ std::string verdict_sentence(const WorkloadGroup& group) {
   return fmt::format("{} {} {} ms a step. A speed-up needs fp32 and another precision.", quickest->label,
                      quickest->result->model ? "has a modelled floor of" : "takes",
                      milliseconds_text(quickest->result->timing->step_ms.median));
+}
+
+}  // namespace
+
+std::string memory_change_text(const CaseResult& before, const CaseResult& after) {
+  if (!before.peak_bytes || !after.peak_bytes) return "";
+  const double change =
+      100 * (static_cast<double>(*after.peak_bytes) / static_cast<double>(*before.peak_bytes) - 1);
+  return std::abs(change) >= 1
+             ? fmt::format(", with {:.0f}% {} memory", std::abs(change), change < 0 ? "less" : "more")
+             : "";
+}
+
+std::string verdict_sentence(const WorkloadGroup& group) {
+  if (const auto verdict = script_verdict(group)) return *verdict;
+  const auto replayed = std::ranges::find_if(
+      group.cases, [](const LabelledCase& entry) { return entry.result->coverage.has_value(); });
+  if (replayed == group.cases.end()) return timing_verdict(group);
+  // Rounded down, so that 49.9% does not read as half, nor 99.9% as all.
+  const std::string coverage = fmt::format("{:.0f}% of the trace's matmul, convolution and attention time",
+                                           std::floor(100 * *replayed->result->coverage + 1e-9));
+  if (covers_too_little(*replayed->result))
+    return fmt::format(
+        "No verdict: the replay's coverage is only {}. Time the script itself: ampbench run -- python "
+        "train.py",
+        coverage);
+  return fmt::format(
+      "{} The replay's coverage is {}, and its speed-up is a ceiling: the rest of a real step gains less.",
+      timing_verdict(group), coverage);
 }
 
 std::vector<std::string> group_notes(const WorkloadGroup& group) {

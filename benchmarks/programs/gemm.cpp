@@ -1,20 +1,21 @@
-// A linear layer's three products.
+// A linear layer's three matmuls. In FP8 each has a second row, with the scaling that it brings.
 #include "benchmarks/support/suite.h"
 
 namespace ampbench::bench {
 namespace {
 
-Gemm linear_product(const Shape& shape, Direction direction, Precision precision) {
-  const auto matrix = [&](Index rows, Index columns) {
-    return Tensor::make(autocast_type(precision), {rows, columns});
-  };
-  const Tensor x = matrix(shape[0], shape[1]);
-  const Tensor w = matrix(shape[2], shape[1]);
-  const Tensor y = matrix(shape[0], shape[2]);
-  const Math math = matmul_math(precision);
-  if (direction == Direction::forward) return {x, w, y, false, true, math};
-  return direction == Direction::backward_data ? Gemm{y, w, x, false, false, math}
-                                               : Gemm{y, x, w, true, false, math};
+void add_linear_rows(Suite& suite, const Shape& shape, Direction direction, Precision precision) {
+  const LinearShape linear{.rows = shape[0], .in = shape[1], .out = shape[2]};
+  const std::string name =
+      fmt::format("gemm/{}/{}/{}", shape_name(shape), name_of(direction), name_of(precision));
+  suite.add_ops(name, precision, [=] { return linear_ops(linear, direction, precision); });
+  if (precision != Precision::fp8) return;
+  suite.add_ops(name + "_with_scaling", precision, [=] {
+    OpList ops = linear_ops(linear, direction, precision);
+    const std::vector<Op> scaling = linear_scaling_ops(linear, direction);
+    ops.timed.insert(ops.timed.begin(), scaling.begin(), scaling.end());
+    return ops;
+  });
 }
 
 }  // namespace
@@ -23,6 +24,8 @@ void add_gemm_rows(Suite& suite) {
   // The later ones come in pairs: a size that does not divide by 8, and its padded twin.
   const DefaultShapes defaults{{{64, 1024, 512},
                                 {512, 4096, 4096},
+                                {2048, 2048, 2048},
+                                {4096, 4096, 4096},
                                 {8192, 8192, 8192},
                                 {4480, 1500, 33278},
                                 {4480, 1504, 33280},
@@ -34,8 +37,7 @@ void add_gemm_rows(Suite& suite) {
     for (const Direction direction :
          {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
       for (const Precision precision : suite.options.axes.chosen(&StepSettings::precision)) {
-        suite.add_ops(fmt::format("gemm/{}/{}/{}", shape_name(shape), name_of(direction), name_of(precision)),
-                      precision, [=] { return OpList{{linear_product(shape, direction, precision)}}; });
+        add_linear_rows(suite, shape, direction, precision);
       }
     }
   }

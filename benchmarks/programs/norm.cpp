@@ -31,6 +31,15 @@ OpList layer_norm_ops(const Shape& shape, Precision precision, bool backward) {
   return ops;
 }
 
+// FP32 in every precision, since what it reads is a transformer's FP32 residual stream.
+OpList rms_norm_ops(const Shape& shape, bool backward) {
+  const Tensor x = Tensor::make(DType::f32, shape).rows();
+  const RmsNorm norm{x, Tensor::make(DType::f32, {shape[3]}), x.like(),
+                     Tensor::make(DType::f32, {x.shape[0]}), 1e-5F};
+  if (!backward) return {{norm}};
+  return {{RmsNormBackward{norm, x.like(), x.like(), norm.weight.like()}}, {norm}};
+}
+
 }  // namespace
 
 void add_norm_rows(Suite& suite) {
@@ -53,6 +62,9 @@ void add_norm_rows(Suite& suite) {
       for (const Shape& shape : rows) {
         suite.add_ops(fmt::format("layer_norm/{}/{}/{}", shape_name(shape), direction, name_of(precision)),
                       precision, [=] { return layer_norm_ops(shape, precision, backward); });
+        if (precision != Precision::fp32) continue;
+        suite.add_ops(fmt::format("rms_norm/{}/{}/fp32", shape_name(shape), direction), precision,
+                      [=] { return rms_norm_ops(shape, backward); });
       }
     }
   }

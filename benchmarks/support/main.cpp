@@ -15,16 +15,21 @@ namespace {
 struct BenchProgram {
   std::string_view name, own_flags;
   void (*add_rows)(Suite&);
+  Fp8Rows fp8 = Fp8Rows::none;
 };
 
 constexpr std::array<BenchProgram, 10> kPrograms{{
-    {"bench_gemm", "--shape ROWS,IN,OUT", add_gemm_rows},
-    {"bench_conv", "--shape N,C,H,W,K,KERNEL,STRIDE,PAD,GROUPS  --layout LIST  --autotune LIST",
+    {"bench_gemm", "--shape ROWS,IN,OUT", add_gemm_rows, Fp8Rows::by_default},
+    {"bench_conv",
+     "--shape N,C,H,W,K,KERNEL,STRIDE,PAD,GROUPS, with L or D,H,W for H,W in one or three dimensions\n  "
+     "--transposed  --layout LIST  --autotune LIST",
      add_conv_rows},
     {"bench_rnn", "--shape BATCH,STEPS,IN,HIDDEN,DIRECTIONS", add_rnn_rows},
-    {"bench_attention", "--shape BATCH,STEPS,HEADS,HEAD_SIZE  --attention LIST", add_attention_rows},
+    {"bench_attention",
+     "--shape BATCH,STEPS,HEADS,HEAD_SIZE[,KV_HEADS[,MEMORY_STEPS]]  --non-causal  --attention LIST",
+     add_attention_rows},
     {"bench_norm", "--shape N,C,H,W  --layout LIST", add_norm_rows},
-    {"bench_cast", "--shape ELEMENTS", add_cast_rows},
+    {"bench_cast", "--shape ELEMENTS", add_cast_rows, Fp8Rows::by_default},
     {"bench_scaler", "--shape TENSORS,ELEMENTS  --workload LIST", add_scaler_rows},
     {"bench_optimizer", "--shape TENSORS,ELEMENTS  --workload LIST  --optimizer LIST  --optimizer-impl LIST",
      add_optimizer_rows},
@@ -32,7 +37,7 @@ constexpr std::array<BenchProgram, 10> kPrograms{{
     {"bench_step",
      "--workload LIST  --steps N, and run's --layout, --autotune, --attention, --optimizer,\n  "
      "--optimizer-impl and --graph",
-     add_step_rows},
+     add_step_rows, Fp8Rows::on_request},
 }};
 
 const BenchProgram& program_named(const std::string& path) {
@@ -89,7 +94,7 @@ int run_benchmarks(std::vector<std::string> arguments) {
   pointers.push_back(nullptr);
   benchmark::Initialize(&count, pointers.data());
 
-  Suite suite(parse_options({pointers.begin() + 1, pointers.begin() + count}));
+  Suite suite(parse_options({pointers.begin() + 1, pointers.begin() + count}), program.fp8);
   if (suite.options.serve) return serve_steps(suite);
   add_context(suite);
   program.add_rows(suite);

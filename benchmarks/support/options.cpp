@@ -23,7 +23,9 @@ BenchOptions parse_options(const std::vector<std::string>& arguments) {
   BenchOptions options;
   const std::map<std::string, bool*> switches{{"--cold-l2", &options.timing.cold_l2},
                                               {"--hold-queue", &options.timing.hold_queue},
-                                              {"--serve", &options.serve}};
+                                              {"--serve", &options.serve},
+                                              {"--transposed", &options.transposed},
+                                              {"--non-causal", &options.non_causal}};
   std::map<std::string, std::function<void(Text, Text)>> valued{
       {"--device", [&](Text, Text text) { options.device = text; }},
       {"--size", [&](Text, Text text) { options.size = parse_name<Size>(text); }},

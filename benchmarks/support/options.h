@@ -14,6 +14,7 @@ struct BenchOptions {
   OpTiming timing;
   Index steps = 10;
   bool serve = false;
+  bool transposed = false, non_causal = false;  // Of the convolutions, or the attentions, of --shape.
 };
 
 // What Google Benchmark has left of the command line. Throws InputError.

@@ -10,11 +10,15 @@
 
 namespace ampbench::bench {
 
-Suite::Suite(BenchOptions chosen) : options(std::move(chosen)), device_(open_device(options.device)) {
+Suite::Suite(BenchOptions chosen, Fp8Rows fp8)
+    : options(std::move(chosen)), device_(open_device(options.device)) {
   options.axes.size = options.size.value_or(backend().has_own_queue() ? Size::full : Size::small);
+  std::vector defaults{Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16};
+  if (fp8 == Fp8Rows::by_default) defaults.push_back(Precision::fp8);
   std::vector<Precision> precisions =
-      chosen_or(without_as_is(options.axes.chosen(&StepSettings::precision)),
-                {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16});
+      chosen_or(without_as_is(options.axes.chosen(&StepSettings::precision)), defaults);
+  if (fp8 == Fp8Rows::none && std::ranges::count(precisions, Precision::fp8) > 0)
+    throw InputError("--precision: under fp8 these operations run in BF16; pass bf16, or use bench_gemm");
   // Left out, since compare.py would take a skipped row's zero for a time.
   std::erase_if(precisions, [&](Precision precision) {
     const Support support = backend().supports(precision);
@@ -36,11 +40,16 @@ std::string shape_name(const Shape& shape) {
   return join(extents, "x");
 }
 
-std::vector<Shape> Suite::shapes(const std::string& format, const DefaultShapes& defaults) const {
-  const std::vector<std::string> axes = split(format, ',');
+std::vector<Shape> Suite::shapes(const std::string& formats, const DefaultShapes& defaults) const {
   for (const Shape& shape : options.shapes) {
-    if (shape.size() != axes.size())
-      throw InputError("--shape {} has {} numbers, and takes {}", shape_name(shape), shape.size(), format);
+    std::vector<std::string> axes;
+    for (const std::string& format : split(formats, ' ')) {
+      if (split(format, ',').size() == shape.size()) axes = split(format, ',');
+    }
+    if (axes.empty()) {
+      throw InputError("--shape {} has {} numbers, and takes {}", shape_name(shape), shape.size(),
+                       join(split(formats, ' '), " or "));
+    }
     for (std::size_t i = 0; i < axes.size(); ++i) {
       if (shape[i] == 0 && axes[i] != "PAD")
         throw InputError("--shape {}: {} must be 1 or more", shape_name(shape), axes[i]);

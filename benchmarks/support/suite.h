@@ -4,7 +4,7 @@
 #include "benchmarks/support/options.h"
 #include "harness/backend/loader/open.h"
 #include "harness/subjects/engine/ceilings.h"
-#include "harness/subjects/engine/placed_ops.h"
+#include "harness/subjects/engine/single_ops.h"
 
 namespace benchmark {
 class State;
@@ -23,9 +23,12 @@ struct DefaultShapes {
   std::vector<Shape> full, small, tiny;
 };
 
+// Whether a program has rows in FP8.
+enum class Fp8Rows { none, on_request, by_default };
+
 class Suite {
  public:
-  explicit Suite(BenchOptions chosen);
+  Suite(BenchOptions chosen, Fp8Rows fp8);
   Suite(const Suite&) = delete;
   Suite& operator=(const Suite&) = delete;
   ~Suite();
@@ -34,8 +37,9 @@ class Suite {
   [[nodiscard]] const Platform& platform() const { return device_.platform; }
   [[nodiscard]] bool failed() const { return failed_; }
 
-  // The user's, which must have the axes that `format` names, or else the defaults for the size.
-  [[nodiscard]] std::vector<Shape> shapes(const std::string& format, const DefaultShapes& defaults) const;
+  // The user's, each with the axes that one of `formats` names, or else the defaults for the size. Blanks
+  // separate the formats.
+  [[nodiscard]] std::vector<Shape> shapes(const std::string& formats, const DefaultShapes& defaults) const;
   [[nodiscard]] std::vector<WorkloadSource> workloads(const std::vector<std::string>& defaults) const;
 
   // Google Benchmark enters a row many times, so `make` runs once and its subject stays until the next row's.

@@ -7,8 +7,8 @@ namespace ampbench::accuracy {
 namespace {
 
 bool multiplies(const LayerRecord& layer) {
-  return layer.kind == "linear" || layer.kind == "conv2d" || layer.kind == "attention" ||
-         layer.kind == "gru" || layer.kind == "lstm";
+  return layer.kind == "linear" || layer.kind.starts_with("conv") || layer.kind == "patches" ||
+         layer.kind == "attention" || layer.kind == "gru" || layer.kind == "lstm";
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "harness/accuracy/tensor_names.h"
 
+#include <algorithm>
+
 #include "harness/core/text.h"
 #include "harness/training/workload/expression.h"
 
@@ -51,6 +53,18 @@ bool braces_pair_up(std::string text) {
   return text.empty();
 }
 
+std::optional<TheirLayer> apply_rule(const Options& rule, const std::string& ours) {
+  const auto captures = match_layer(rule.text("ours"), ours);
+  if (!captures) return std::nullopt;
+  TheirLayer theirs{rule.texts("theirs"), rule.flag("transposed", false)};
+  try {
+    for (std::string& name : theirs.names) name = fill_in(name, *captures);
+  } catch (const InputError& error) {
+    rule.fail("theirs", error.what());
+  }
+  return theirs;
+}
+
 }  // namespace
 
 TensorNames::TensorNames(const Options& root) {
@@ -58,7 +72,7 @@ TensorNames::TensorNames(const Options& root) {
   for (const Options& rule : rules_) {
     rule.allow("ours theirs transposed");
     for (const char* key : {"ours", "theirs"}) {
-      if (!braces_pair_up(rule.text(key)))
+      if (!std::ranges::all_of(rule.texts(key), braces_pair_up))
         rule.fail(key, "its braces do not pair up; write them as in \"layer.{n}.norm\"");
     }
   }
@@ -66,16 +80,17 @@ TensorNames::TensorNames(const Options& root) {
 
 TheirLayer TensorNames::of(const std::string& layer) const {
   for (const Options& rule : rules_) {
-    const auto captures = match_layer(rule.text("ours"), layer);
-    if (!captures) continue;
-    const bool transposed = rule.flag("transposed", false);
-    try {
-      return {fill_in(rule.text("theirs"), *captures), transposed};
-    } catch (const InputError& error) {
-      rule.fail("theirs", error.what());
-    }
+    if (const auto theirs = apply_rule(rule, layer)) return *theirs;
   }
-  return {layer};
+  return {{layer}};
+}
+
+std::optional<TheirLayer> TensorNames::of_parameter(const std::string& parameter) const {
+  for (const Options& rule : rules_) {
+    if (!rule.text("ours").ends_with(parameter.substr(parameter.rfind('.')))) continue;
+    if (auto theirs = apply_rule(rule, parameter)) return theirs;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ampbench::accuracy

@@ -6,8 +6,8 @@
 namespace ampbench::accuracy {
 
 struct TheirLayer {
-  std::string name;
-  bool transposed = false;  // Its matrix is stored as [in, out].
+  std::vector<std::string> names;  // Several where ours is their rows, one after another.
+  bool transposed = false;         // Its matrix is stored as [in, out].
 };
 
 class TensorNames {
@@ -16,6 +16,8 @@ class TensorNames {
 
   // By the first rule that matches. With none, a layer goes by its own name.
   [[nodiscard]] TheirLayer of(const std::string& layer) const;
+  // By a rule for this one parameter, as for a bare nn.Parameter, whose name has no ".weight".
+  [[nodiscard]] std::optional<TheirLayer> of_parameter(const std::string& parameter) const;
 
  private:
   std::vector<Options> rules_;

@@ -12,6 +12,7 @@ struct Piece {
   std::string name;
   Shape shape;
   bool transposed = false;
+  bool is_some_rows = false;  // Of `shape`; the checkpoint says how many.
 };
 
 // In the order of Rnn::weights.
@@ -38,11 +39,20 @@ std::vector<Piece> pieces_of(const StateTensor& state, const Model& model, const
   for (const Op* op : part.starts_with("weights_") ? model.ops() : std::vector<const Op*>()) {
     const auto* rnn = std::get_if<Rnn>(op);
     if (rnn != nullptr && rnn->weights.storage == state.value.storage)
-      return rnn_pieces(*rnn, layer.name, part.substr(8));
+      return rnn_pieces(*rnn, layer.names[0], part.substr(8));
   }
   const Shape& shape = state.value.shape;
-  const bool transposed = layer.transposed && shape.size() == 2;
-  return {{layer.name + "." + part, transposed ? Shape{shape[1], shape[0]} : shape, transposed}};
+  const std::optional<TheirLayer> parameter = names.of_parameter(state.name);
+  const TheirLayer& theirs = parameter ? *parameter : layer;
+  const bool transposed = theirs.transposed && shape.size() == 2;
+  std::vector<Piece> pieces;
+  for (const std::string& name : theirs.names) {
+    pieces.push_back({.name = parameter ? name : fmt::format("{}.{}", name, part),
+                      .shape = transposed ? Shape{shape[1], shape[0]} : shape,
+                      .transposed = transposed,
+                      .is_some_rows = theirs.names.size() > 1});
+  }
+  return pieces;
 }
 
 // Wrappers put a name of their own before all others, as DataParallel does with "module.".
@@ -65,7 +75,7 @@ std::string some_names(const StoredTensors& stored) {
   return stored.empty() ? "it holds none" : fmt::format("it holds {}, such as {}", stored.size(), text);
 }
 
-Floats read_piece(const StoredTensors& stored, const Piece& piece) {
+Floats read_piece(const StoredTensors& stored, Piece piece) {
   const auto found = stored.find(piece.name);
   if (found == stored.end()) {
     throw InputError(
@@ -73,7 +83,11 @@ Floats read_piece(const StoredTensors& stored, const Piece& piece) {
         "workload file",
         piece.name, some_names(stored));
   }
-  const Shape& shape = found->second.shape;
+  Shape shape = found->second.shape;
+  // A parameter that is added to each sample may have an axis of 1 for the batch.
+  while (shape.size() > piece.shape.size() && shape[0] == 1) shape.erase(shape.begin());
+  const std::size_t row_axis = piece.transposed ? 1 : 0;
+  if (piece.is_some_rows && shape.size() == piece.shape.size()) piece.shape[row_axis] = shape[row_axis];
   if (shape != piece.shape) {
     const bool flipped = shape.size() == 2 && Shape{shape[1], shape[0]} == piece.shape;
     throw InputError(
@@ -115,6 +129,11 @@ Weights weights_for(const Workload& workload, const StoredTensors& stored, std::
       const Floats values = read_piece(stored, piece);
       weights[state.name].insert(weights[state.name].end(), values.begin(), values.end());
       used.insert(piece.name);
+    }
+    if (std::ssize(weights[state.name]) != state.value.elements()) {
+      throw InputError(
+          "the tensors that make up '{}' hold {} values, and the model needs {}; check --size and --set",
+          state.name, weights[state.name].size(), shape_text(state.value.shape));
     }
   }
   // Buffers, such as a causal mask, are expected to be left over.

@@ -1,6 +1,6 @@
 #include "harness/backend/op.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ampbench {
 namespace {
@@ -15,13 +15,18 @@ std::string details(const Gemm& op) {
                      op.batch() > 1 ? fmt::format(" batch {}", op.batch()) : "", op.bias ? " +bias" : "");
 }
 
+std::string details(const ScaledGemm& op) {
+  return fmt::format("{} by {} to {} {}x{}x{}{}{}", name_of(op.a.type), name_of(op.b.type),
+                     name_of(op.c.type), op.m(), op.n(), op.k(), op.bias ? " +bias" : "",
+                     op.fast_accumulation ? " fast" : "");
+}
+
 std::string window_text(const Window& window) {
-  const auto part = [](const char* name, const Pair& pair, Index usual) {
-    if (pair == Pair{usual, usual}) return std::string();
-    return pair[0] == pair[1] ? fmt::format(" {} {}", name, pair[0])
-                              : fmt::format(" {} {}x{}", name, pair[0], pair[1]);
+  const auto part = [](const char* name, const Shape& values, Index usual) {
+    if (values != Shape(values.size(), values[0])) return fmt::format(" {} {}", name, fmt::join(values, "x"));
+    return values[0] == usual ? std::string() : fmt::format(" {} {}", name, values[0]);
   };
-  return fmt::format("{}x{}", window.size[0], window.size[1]) + part("stride", window.stride, 1) +
+  return fmt::format("{}", fmt::join(window.size, "x")) + part("stride", window.stride, 1) +
          part("pad", window.padding, 0) + part("dilation", window.dilation, 1);
 }
 
@@ -45,7 +50,10 @@ std::string details(const Rnn& op) {
 }
 
 std::string details(const FusedAttention& op) {
-  return fmt::format("{} in {} heads{}", tensor_text(op.y), op.heads, op.reserve ? "" : ", inference");
+  std::string text = fmt::format("{} in {} heads", tensor_text(op.y), op.form.heads);
+  if (op.form.kv_heads != op.form.heads) text += fmt::format(", {} for keys", op.form.kv_heads);
+  if (op.memory) text += fmt::format(", across {} steps", op.key_steps());
+  return text + (op.form.causal ? "" : ", not causal") + (op.reserve ? "" : ", inference");
 }
 
 template <class Other>

@@ -12,6 +12,8 @@ Ability GpuModel::ability(Precision precision) const {
     case Precision::tf32:
     case Precision::bf16:
       return capability >= 80 ? Ability::tensor_core : Ability::absent;
+    case Precision::fp8:
+      return capability >= 89 ? Ability::tensor_core : Ability::absent;
     case Precision::fp16:
       if (tensor_cores) return Ability::tensor_core;
       // Pascal's other chips have FP16 arithmetic too, at a 64th of FP32's rate.
@@ -24,6 +26,7 @@ Ability GpuModel::ability(Precision precision) const {
 double GpuModel::peak_tflops(Precision precision) const {
   if (precision == Precision::tf32) return tf32_tflops;
   if (precision == Precision::bf16) return bf16_tflops;
+  if (precision == Precision::fp8) return fp8_tflops > 0 ? fp8_tflops : bf16_tflops;
   if (precision != Precision::fp16) return fp32_tflops;
   return tensor_cores ? fp16_tflops : plain_fp16_tflops;
 }

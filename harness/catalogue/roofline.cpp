@@ -58,7 +58,8 @@ std::string refusal_of(const GpuModel& gpu, const StepSettings& settings) {
         gpu.capability_text());
   }
   if (gpu.ability(settings.precision) == Ability::absent)
-    return "it needs compute capability 8.0 or later, and this card has " + gpu.capability_text();
+    return fmt::format("it needs compute capability {} or later, and this card has {}",
+                       settings.precision == Precision::fp8 ? "8.9" : "8.0", gpu.capability_text());
   const bool can_fuse = gpu.capability >= 80 && autocast_type(settings.precision) != DType::f32;
   return settings.attention == Attention::fused && !can_fuse
              ? "fused attention needs 16 bits and compute capability 8.0"

@@ -24,6 +24,8 @@ auto dispatch_activation(ActivationKind kind, const Visit& visit) {
       return visit(Constant<ActivationKind::relu6>{});
     case ActivationKind::gelu:
       return visit(Constant<ActivationKind::gelu>{});
+    case ActivationKind::silu:
+      return visit(Constant<ActivationKind::silu>{});
     case ActivationKind::gelu_tanh:
       break;
   }

@@ -57,6 +57,17 @@ float from_half_bits(std::uint16_t bits) {
   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(magnitude) | (bits & 0x8000U) << 16);
 }
 
+std::uint8_t to_fp8_bits(DType type, float value) {
+  return type == DType::e4m3 ? to_fp8_bits<DType::e4m3>(value) : to_fp8_bits<DType::e5m2>(value);
+}
+
+float from_fp8_bits(DType type, std::uint8_t bits) {
+  // E5M2 is FP16's upper byte. E4M3 has no infinity, and its bias is 8 less than FP16's.
+  if (type == DType::e5m2) return from_half_bits(static_cast<std::uint16_t>(bits << 8));
+  if ((bits & 0x7fU) == 0x7fU) return NAN;
+  return 256 * from_half_bits(static_cast<std::uint16_t>((bits & 0x80U) << 8 | (bits & 0x7fU) << 7));
+}
+
 float rounded_to(DType type, float value) {
   switch (type) {
     case DType::f32:
@@ -68,6 +79,9 @@ float rounded_to(DType type, float value) {
     case DType::i32:
     case DType::u8:
       return std::floor(value);
+    case DType::e4m3:
+    case DType::e5m2:
+      return from_fp8_bits(type, to_fp8_bits(type, value));
   }
   return value;
 }
@@ -84,6 +98,9 @@ double load_element(DType type, const std::byte* address) {
       return read_as<std::int32_t>(address);
     case DType::u8:
       return read_as<std::uint8_t>(address);
+    case DType::e4m3:
+    case DType::e5m2:
+      return from_fp8_bits(type, read_as<std::uint8_t>(address));
   }
   refuse_type(type, "the host");
 }
@@ -100,6 +117,9 @@ void store_element(DType type, std::byte* address, double value) {
       return write_as(address, static_cast<std::int32_t>(std::floor(value)));
     case DType::u8:
       return write_as(address, static_cast<std::uint8_t>(value));
+    case DType::e4m3:
+    case DType::e5m2:
+      return write_as(address, to_fp8_bits(type, static_cast<float>(value)));
   }
 }
 

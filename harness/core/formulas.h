@@ -31,6 +31,8 @@ AMPBENCH_PORTABLE float activate(float x) {
     return x < 0 ? 0 : (x > 6 ? 6 : x);
   } else if constexpr (kind == ActivationKind::gelu) {
     return 0.5F * x * (1 + Functions::erf(x * 0.70710678F));
+  } else if constexpr (kind == ActivationKind::silu) {
+    return x / (1 + Functions::exp(-x));
   } else {
     static_assert(kind == ActivationKind::gelu_tanh);
     return 0.5F * x * (1 + Functions::tanh(0.79788456F * (x + 0.044715F * x * x * x)));
@@ -47,11 +49,19 @@ AMPBENCH_PORTABLE float activation_gradient(float x, float dy) {
   } else if constexpr (kind == ActivationKind::gelu) {
     const float density = 0.39894228F * Functions::exp(-0.5F * x * x);
     return dy * (0.5F * (1 + Functions::erf(x * 0.70710678F)) + x * density);
+  } else if constexpr (kind == ActivationKind::silu) {
+    const float sigmoid = 1 / (1 + Functions::exp(-x));
+    return dy * sigmoid * (1 + x * (1 - sigmoid));
   } else {
     static_assert(kind == ActivationKind::gelu_tanh);
     const float t = Functions::tanh(0.79788456F * (x + 0.044715F * x * x * x));
     return dy * 0.5F * (1 + t + x * (1 - t * t) * 0.79788456F * (1 + 0.134145F * x * x));
   }
+}
+
+// What takes a tensor's largest magnitude to FP8's. The floor keeps a tensor of zeros from dividing by zero.
+AMPBENCH_PORTABLE float fp8_factor(DType type, float largest) {
+  return largest_fp8(type) / (largest > 1e-12F ? largest : 1e-12F);
 }
 
 AMPBENCH_PORTABLE constexpr int lists_of(PassKind kind) {

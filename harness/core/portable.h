@@ -9,7 +9,7 @@
 
 namespace ampbench {
 
-enum class DType { f32, f16, bf16, i32, u8 };
+enum class DType { f32, f16, bf16, i32, u8, e4m3, e5m2 };
 
 struct TypeTraits {
   const char* name;  // Null past the last type.
@@ -31,11 +31,18 @@ AMPBENCH_PORTABLE constexpr TypeTraits traits_of(DType type) {
       return {"int32", 4, 0};
     case DType::u8:
       return {"bytes", 1, 0};
+    case DType::e4m3:
+      return {"e4m3", 1, 0x1p-4};
+    case DType::e5m2:
+      return {"e5m2", 1, 0x1p-3};
   }
   return {};
 }
 
-enum class ActivationKind { relu, relu6, gelu, gelu_tanh };
+AMPBENCH_PORTABLE constexpr bool is_fp8(DType type) { return type == DType::e4m3 || type == DType::e5m2; }
+AMPBENCH_PORTABLE constexpr float largest_fp8(DType type) { return type == DType::e4m3 ? 448.0F : 57344.0F; }
+
+enum class ActivationKind { relu, relu6, gelu, gelu_tanh, silu };
 
 // The passes that PyTorch's unfused optimizers are made of, on lists x, y, z and a scalar s.
 enum class PassKind {

@@ -8,12 +8,12 @@
 
 namespace ampbench {
 
-// `as_is` is whatever a user's own code does.
-enum class Precision { fp32, tf32, fp16, bf16, torch_default, as_is };
+// `as_is` is whatever a user's own code does. `fp8` has linear layers in FP8, and the rest as `bf16`.
+enum class Precision { fp32, tf32, fp16, bf16, torch_default, as_is, fp8 };
 inline Spellings spellings(Precision /*tag*/) {
   return {"precision",
           {"fp32 float32 f32 float single", "tf32 tensorfloat32", "fp16 float16 f16 half",
-           "bf16 bfloat16 bfloat", "torch-default pytorch-default torch pytorch", "as-is"}};
+           "bf16 bfloat16 bfloat", "torch-default pytorch-default torch pytorch", "as-is", "fp8 float8 f8"}};
 }
 
 // For our own engine, which has no precision of its own. Returns its argument, or throws InputError.
@@ -31,7 +31,7 @@ enum class Math { strict, tf32 };
 // The type of the operations that autocast lowers.
 constexpr DType autocast_type(Precision precision) {
   if (precision == Precision::fp16) return DType::f16;
-  return precision == Precision::bf16 ? DType::bf16 : DType::f32;
+  return precision == Precision::bf16 || precision == Precision::fp8 ? DType::bf16 : DType::f32;
 }
 
 constexpr Math matmul_math(Precision precision) {

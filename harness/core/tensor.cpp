@@ -18,6 +18,8 @@ Index element_count(const Shape& shape) {
   return count;
 }
 
+Index pixel_count(const Shape& shape) { return element_count({shape.begin() + 2, shape.end()}); }
+
 std::string shape_text(const Shape& shape) {
   std::vector<std::string> extents;
   for (const Index extent : shape) extents.push_back(std::to_string(extent));
@@ -38,10 +40,13 @@ Tensor Tensor::view(Shape other, Index first) const {
 
 Shape Tensor::strides() const {
   const Shape& s = shape;
-  if (layout == Layout::channels_last) return {s[1] * s[2] * s[3], 1, s[3] * s[1], s[1]};
   if (layout == Layout::time_major) return {s[2], s[0] * s[2], 1};
   Shape packed(s.size(), 1);
   for (std::size_t axis = s.size(); axis-- > 1;) packed[axis - 1] = packed[axis] * s[axis];
+  if (layout == Layout::channels_last) {
+    packed[1] = 1;
+    for (std::size_t axis = 2; axis < s.size(); ++axis) packed[axis] *= s[1];
+  }
   return packed;
 }
 
@@ -56,7 +61,7 @@ Index Tensor::position(Index logical) const {
 }
 
 AxisSwap axis_swap(const Shape& shape, Layout layout) {
-  if (layout == Layout::channels_last) return {shape[0], shape[1], shape[2] * shape[3], 1};
+  if (layout == Layout::channels_last) return {shape[0], shape[1], pixel_count(shape), 1};
   if (layout == Layout::time_major) return {1, shape[0], shape[1], shape[2]};
   return {1, 1, 1, element_count(shape)};
 }

@@ -17,9 +17,10 @@ using Shape = std::vector<Index>;
 constexpr Index kMaxElements = (Index{1} << 31) - 1;
 
 Index element_count(const Shape& shape);  // Throws InputError above kMaxElements.
+Index pixel_count(const Shape& shape);    // Of all the axes after N and C.
 std::string shape_text(const Shape& shape);
 
-// How a tensor is stored. Its shape keeps the logical order, [N, C, H, W] or [N, T, F], in every layout.
+// How a tensor is stored. Its shape keeps the logical order, [N, C, ...] or [N, T, F], in every layout.
 enum class Layout { contiguous, channels_last, time_major };
 inline Spellings spellings(Layout /*tag*/) {
   return {"layout", {"contiguous nchw channels_first", "channels_last nhwc channel_last"}};
@@ -47,6 +48,12 @@ struct Tensor {
   [[nodiscard]] Tensor view(Shape other, Index first = 0) const;
   // As a matrix with one row for each vector along the last axis.
   [[nodiscard]] Tensor rows() const { return view({elements() / shape.back(), shape.back()}); }
+
+  // [N, C, ...] as [N, C, H, W] in the same memory and layout, for a call that takes only images.
+  [[nodiscard]] Tensor as_image() const {
+    return {
+        storage, offset, type, {shape[0], shape[1], pixel_count(shape) / shape.back(), shape.back()}, layout};
+  }
 
   explicit operator bool() const { return storage != nullptr; }
   [[nodiscard]] Index elements() const { return element_count(shape); }

@@ -52,8 +52,7 @@ Evidence evidence_of_case(const CaseResult& result, const Platform& platform) {
       result.timing->discarded_blocks +
       static_cast<int>(result.timing->step_ms.samples.size()) * result.timing->steps_per_block;
   for (const Misalignment& found : result.misaligned) {
-    // Nobody can pad an image's three channels.
-    if (found.size > 4)
+    if (found.can_be_padded())
       seen.misaligned.push_back(fmt::format("{} in {}", with_commas(found.size), found.layer));
   }
   for (const LayerResult& layer : result.layers) {

@@ -159,7 +159,7 @@ class Sweep {
       member.result.unrecorded = "the worker ended before it had recorded this case";
     }
     member.live.reset();
-    if (member.result.status == Status::ok) {
+    if (member.result.status == Status::ok && !covers_too_little(member.result)) {
       const auto twin = torch_default_twin(member.result.spec);
       member.result.speedup = paired_with(member, baseline_of(member));
       member.result.speedup_over_torch_default = paired_with(member, twin ? find(*twin) : nullptr);

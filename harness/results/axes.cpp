@@ -17,7 +17,7 @@ std::vector<Axis> axis_table() {
        .nesting = 0},
       {.name = "precision",
        .field = &StepSettings::precision,
-       .help = "fp32, tf32, fp16, bf16, torch-default; for a script also as-is",
+       .help = "fp32, tf32, fp16, bf16, fp8, torch-default; for a script also as-is",
        .users = kWorkloads | kTraces | kPlans | kBenchmarks | kScripts,
        .label_place = 0,
        .nesting = 99},

@@ -89,7 +89,7 @@ Speedup make_speedup(const Stat& ratio, const CaseSpec& spec, const CaseSpec& ba
 
 void add_unpaired_speedups(std::vector<CaseResult>& cases) {
   for (CaseResult& result : cases) {
-    if (!result.timing) continue;
+    if (!result.timing || covers_too_little(result)) continue;
     for (const CaseSpec& baseline : baseline_choices(result.spec)) {
       if (!result.speedup) result.speedup = unpaired(result, baseline, cases);
     }

@@ -44,7 +44,8 @@ std::string size_text(const CaseSpec& spec) {
 }
 
 std::string model_key(const CaseResult& result) {
-  return fmt::format("{}\n{}\n{}", result.spec.workload, size_text(result.spec), result.parameters);
+  return fmt::format("{}\n{}\n{}{}", result.spec.workload, size_text(result.spec), result.parameters,
+                     result.replay_digest);
 }
 
 std::vector<WorkloadGroup> group_by_workload(const Results& results) {
@@ -67,7 +68,8 @@ std::vector<WorkloadGroup> group_by_workload(const Results& results) {
     if (specs[0].subject == SubjectKind::pytorch) group.details = script_details(group, specs);
     if (specs[0].subject == SubjectKind::trace)
       group.details =
-          "a step is the sum of the trace's products and convolutions, each times its count: no casts, other "
+          "a step is the sum of the trace's matmuls, convolutions and attention, each times its count: no "
+          "casts, other "
           "layers or launch latency";
   }
   return groups;

@@ -61,7 +61,8 @@ std::vector<CaseChange> compare_runs(const Results& before, const Results& after
   std::vector<CaseChange> changes;
   for (const CaseResult& now : after.cases) {
     const auto then = std::ranges::find_if(before.cases, [&](const CaseResult& other) {
-      return other.parameters == now.parameters && other.spec == now.spec;
+      return other.parameters == now.parameters && other.replay_digest == now.replay_digest &&
+             other.spec == now.spec;
     });
     if (then != before.cases.end()) changes.push_back({&*then, &now});
   }

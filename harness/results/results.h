@@ -49,6 +49,8 @@ struct LayerResult {
 struct Misalignment {
   std::string layer;  // The first with this size.
   Index size = 0, padded = 0;
+
+  [[nodiscard]] bool can_be_padded() const { return size > 4; }  // Nobody can pad an image's channels.
 };
 
 // CUPTI's view, from a pass of its own whose steps are longer than the timed ones: recording slows the host.
@@ -76,12 +78,22 @@ struct CaseResult {
   std::optional<SearchResult> search;
   std::vector<LayerResult> layers;
   std::vector<Misalignment> misaligned;
+  std::optional<double> fp8_scaling_ms;  // The part of the step that finds FP8's scales and quantises.
+  // Of a replayed trace: the share of its matmul, convolution and attention time that the step stands for.
+  std::optional<double> coverage;
+  std::string replay_digest;  // Empty where the user named the trace.
   std::optional<ModelDetails> model;
   std::optional<ScriptDetails> script;
   std::optional<Activity> activity;
   std::string unrecorded;  // Why there is no activity or trace, where one was due.
   std::string trace;       // The file's path inside the run's folder.
 };
+
+// With less, the operations that were replayed say nothing of the model.
+constexpr double kLeastCoverage = 0.5;
+inline bool covers_too_little(const CaseResult& result) {
+  return result.coverage.value_or(1) < kLeastCoverage;
+}
 
 // A fix that was tried, in alternation with the case that it changes.
 struct Advice {

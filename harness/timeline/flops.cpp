@@ -45,16 +45,6 @@ Shape convolution_output(const Shape& x, const Shape& w, const Shape& stride, co
   return y;
 }
 
-// is_causal is the first flag after the dropout, which is the first real number.
-bool is_causal(const std::string& values) {
-  bool after_dropout = false;
-  for (const std::string& item : split(values, '"')) {
-    if (after_dropout && (item == "True" || item == "False")) return item == "True";
-    after_dropout = after_dropout || item.find('.') != item.npos;
-  }
-  return false;
-}
-
 // Backward makes five products to forward's two. A causal mask saves half.
 Cost attention_cost(const Operation& operation, const std::vector<Shape>& shapes) {
   const bool backward = operation.name.ends_with("backward");
@@ -104,6 +94,16 @@ Cost cost_of(const Operation& operation, Outputs& outputs) {
 }
 
 }  // namespace
+
+// is_causal is the first flag after the dropout, which is the first real number.
+bool is_causal(const std::string& values) {
+  bool after_dropout = false;
+  for (const std::string& item : split(values, '"')) {
+    if (after_dropout && (item == "True" || item == "False")) return item == "True";
+    after_dropout = after_dropout || item.find('.') != item.npos;
+  }
+  return false;
+}
 
 void add_flops(std::vector<Operation>& operations) {
   Outputs outputs;

@@ -8,6 +8,15 @@
 
 namespace ampbench {
 
+namespace {
+
+bool leads_up_to_a_layer(const Op& op) {
+  return std::holds_alternative<Cast>(op) || std::holds_alternative<Transpose>(op) ||
+         std::holds_alternative<CopyColumns>(op) || is_fp8_scaling(op);
+}
+
+}  // namespace
+
 Executable::Executable(Backend& backend, const Model& model, const Tensors& kept, const EngineRules& rules)
     : backend_(backend), model_(model), planner_(backend.make_planner()) {
   for (const Op* op : model.ops()) planner_->size_reserve(*op);
@@ -112,10 +121,9 @@ std::map<std::string, std::string> Executable::layer_types() {
     const Operands operands = operands_of(placed.op);
     const DType type = (operands.inputs.empty() ? operands.outputs : operands.inputs)[0].type;
     const bool tf32 = type == DType::f32 && placed.plan.tensor_cores;
-    types[placed.layer] = tf32 ? "tf32" : name_of(type) + (placed.plan.widened ? "-storage" : "");
-    // Casts and transposes only lead up to the operation that is the layer.
-    if (!std::holds_alternative<Cast>(placed.op) && !std::holds_alternative<Transpose>(placed.op))
-      settled.insert(placed.layer);
+    const std::string name = is_fp8(type) ? "fp8" : name_of(type);
+    types[placed.layer] = tf32 ? "tf32" : name + (placed.plan.widened ? "-storage" : "");
+    if (!leads_up_to_a_layer(placed.op)) settled.insert(placed.layer);
   });
   return types;
 }

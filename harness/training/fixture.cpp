@@ -113,7 +113,7 @@ std::vector<StepSettings> fixture_settings(const Fixture& fixture) {
   const Model model = build_model({workload}, plain);
   if (model.has_layouts()) all.emplace_back(plain).layout = Layout::channels_last;
   if (model.uses<Convolution>()) all.emplace_back(StepSettings(all.back())).autotune = Switch::on;
-  if (model.uses<CausalSoftmax>() && autocast_type(plain.precision) != DType::f32)
+  if (model.uses<Softmax>() && autocast_type(plain.precision) != DType::f32)
     all.emplace_back(plain).attention = Attention::fused;
   return all;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/core/text.h"
 #include "reports/cluster/cluster.h"
+#include "reports/fp8_break_even.h"
 
 namespace ampbench {
 namespace {
@@ -42,6 +43,7 @@ std::string results_markdown(Runs saved) {
       if (!name.ends_with("_path")) versions.push_back(fmt::format("{} {}", name, value));
     }
     text += "- " + markdown_text(source_sentence(run.platform) + " " + join(versions, ", ")) + "\n";
+    if (const auto fp8 = fp8_break_even(run)) text += "- " + markdown_text(fp8->sentence) + "\n";
   }
   for (const Section& section : sections_of(runs)) {
     for (const Part& part : section.parts) {

@@ -8,6 +8,7 @@
 #include "reports/accuracy/accuracy.h"
 #include "reports/cluster/cluster.h"
 #include "reports/forecast/forecast_report.h"
+#include "reports/fp8_break_even.h"
 #include "reports/html/charts.h"
 #include "reports/html/markup.h"
 #include "reports/script_summary.h"
@@ -172,6 +173,7 @@ std::string results_html(Runs saved, std::span<const accuracy::Report> accuracie
     sentences.insert(source_sentence(saved[i].platform));
     if (!saved[i].complete)
       sentences.insert("The run on " + saved_names[i] + " has not finished; these are the cases that have.");
+    if (const auto fp8 = fp8_break_even(saved[i])) sentences.insert(fp8->sentence);
     about += run_details(saved[i], saved_names[i]);
   }
   const std::vector<Results> runs = merge_shards(saved);

@@ -197,8 +197,8 @@ std::string forecast_verdict(const Section& section) {
 Table forecast_table(const Section& section) {
   const std::vector<Forecasted> all = forecasts_in(section);
   Table table{"",
-              {"", "step ms", all.empty() ? "speed-up" : "speed-up over " + all[0].forecast->baseline,
-               "bound ms", "memory", "max batch", "cost/1k", "limit"}};
+              {"", "step ms", all.empty() ? "speed-up" : "speed-up vs " + all[0].forecast->baseline, "bound",
+               "memory", "max batch", "cost/1k", "limit"}};
   for (const Part& part : section.parts) {
     const std::uint64_t memory = part.group.cases[0].result->model->memory_bytes;
     table.rows.push_back(

@@ -157,6 +157,9 @@ void fields(Codec& field, CaseResult& result) {
   field("convolutions", result.convolutions);
   field("layers", result.layers);
   field("misaligned", result.misaligned);
+  field("fp8_scaling_ms", result.fp8_scaling_ms);
+  field("coverage", result.coverage);
+  field("replay_digest", result.replay_digest);
   field("activity", result.activity);
   field("script", result.script);
   field("unrecorded", result.unrecorded);

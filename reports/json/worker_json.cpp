@@ -4,16 +4,49 @@
 
 namespace ampbench {
 
+void fields(Codec& field, LinearShape& shape) {
+  field("batch", shape.batch);
+  field("rows", shape.rows);
+  field("in", shape.in);
+  field("out", shape.out);
+}
+
+void fields(Codec& field, ConvolutionShape& shape) {
+  if (!field.writing()) shape.form = {.window = {.size = {}}};  // Reading adds to a list.
+  field("input", shape.input);
+  field("out_channels", shape.out_channels);
+  field("size", shape.form.window.size);
+  field("stride", shape.form.window.stride);
+  field("padding", shape.form.window.padding);
+  field("dilation", shape.form.window.dilation);
+  field("groups", shape.form.groups);
+  field("transposed", shape.form.transposed);
+  field("output_padding", shape.form.output_padding);
+}
+
+void fields(Codec& field, AttentionShape& shape) {
+  field("batch", shape.batch);
+  field("steps", shape.steps);
+  field("head_size", shape.head_size);
+  field("heads", shape.form.heads);
+  field("kv_heads", shape.form.kv_heads);
+  field("causal", shape.form.causal);
+  field("memory_steps", shape.memory_steps);
+}
+
 void fields(Codec& field, TracedOp& op) {
   field("count", op.count);
-  field("backward", op.backward);
-  field("x", op.x);
-  field("w", op.w);
-  field("stride", op.stride);
-  field("padding", op.padding);
-  field("dilation", op.dilation);
-  field("groups", op.groups);
+  field("phase", op.phase);
   field("direction", op.direction);
+  field("matmul", op.matmul);
+  field("convolution", op.convolution);
+  field("attention", op.attention);
+}
+
+void fields(Codec& field, TracedOps& traced) {
+  field("ops", traced.ops);
+  field("coverage", traced.coverage);
+  field("digest", traced.digest);
 }
 
 void fields(Codec& field, Job& job) {
@@ -31,7 +64,7 @@ void fields(Codec& field, Job& job) {
   field("record", job.record);
   field("trace_folder", job.trace_folder);
   field("against_first", job.against_first);
-  field("traced_ops", job.traced_ops);
+  field("replay", job.replay);
 }
 
 void fields(Codec& field, WorkerMessage& message) {

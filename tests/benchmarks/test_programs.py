@@ -36,6 +36,9 @@ def short_names(output):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_every_program_runs_in_every_precision(bench, name, card):
     models = {"step": ["--workload=mlp"], "optimizer": ["--shape=3,70"], "attention": ["--attention=unfused"]}
+    if card:
+        # cuDNN takes seconds to plan each shape, and the simulated GPU's own tests plan every kind.
+        models["conv"] = ["--shape=2,3,7,6,8,3,2,1,1", "--layout=channels_last"]
     output = bench(name, *models.get(name, []), card=card)
     assert output["context"]["source"] == ("simulated" if card else "measured")
     assert (card or "") in output["context"]["device"]
@@ -57,6 +60,43 @@ def test_counters_are_the_work_over_the_time(bench):
         seconds = row["real_time"] * 1e-6
         assert row["flops_per_s"] * seconds == pytest.approx(2 * 30 * 20 * 10)
         assert row["bytes_per_s"] * seconds == pytest.approx(4 * (30 * 20 + 20 * 10 + 30 * 10))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "multiplications"),
+    [
+        ("conv", "--shape=2,3,9,4,3,2,0,1", 2 * 4 * 4 * 3 * 3),
+        ("conv", "--shape=2,3,4,5,6,4,3,1,1,1", 2 * 4 * (4 * 5 * 6) * 3 * 27),
+        # Each input pixel meets the whole filter.
+        ("conv", "--shape=2,3,4,5,6,2,2,0,1 --transposed", 2 * 3 * (4 * 5) * 6 * 4),
+        ("attention", "--shape=2,5,4,8,2 --non-causal", 2 * (2 * 4 * 5 * 5 * 8)),
+        ("attention", "--shape=2,5,4,8,2,7", 2 * (2 * 4 * 5 * 7 * 8)),
+    ],
+)
+def test_each_form_of_convolution_and_attention_takes_a_shape(bench, name, arguments, multiplications):
+    rows = bench(name, *arguments.split(), "--precision=fp32", "--benchmark_filter=forward")["benchmarks"]
+    assert rows
+    for row in rows:
+        assert row["flops_per_s"] * row["real_time"] * 1e-6 == pytest.approx(2 * multiplications)
+
+
+@pytest.mark.parametrize(
+    ("fp8_us", "said"),
+    [
+        ((2, 0.5, 0.5), "FP8 pays from 32x32x32"),
+        ((0.5, 2, 0.5), "FP8 pays from 64x64x64"),
+        ((0.5, 0.5, 2), "FP8 does not pay up to 64x64x64"),
+    ],
+)
+def test_the_report_marks_the_size_from_which_fp8_pays(bench, ampbench, fp8_us, said):
+    sides = 16, 32, 64
+    output = bench("gemm", *(f"--shape={side},{side},{side}" for side in sides), "--precision=bf16,fp8")
+    for name, row in zip(short_names(output), output["benchmarks"], strict=True):
+        size = sides.index(int(name.split("/")[1].split("x")[0]))
+        row["real_time"] = {"bf16": 1, "fp8": 0.1, "fp8_with_scaling": fp8_us[size]}[name.split("/")[-1]]
+    (ampbench.folder / "gemm.json").write_text(json.dumps(output))
+    assert said in " ".join(ampbench("report", "gemm.json", "--out=out").stdout.split())
+    assert said in (ampbench.folder / "out/report.html").read_text()
 
 
 def test_a_step_has_a_row_for_each_phase_that_it_has(bench):

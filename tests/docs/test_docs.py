@@ -28,7 +28,12 @@ def commands_in(page):
 
 def is_runnable(words):
     is_synopsis = any(re.fullmatch(r"[A-Z]{3,}|\[.*|\.\.\.", word) for word in words)
-    return not is_synopsis and not any(part in word for word in words for part in NEEDS_A_GPU)
+    # tests/scripts runs each command on scripts.
+    return (
+        "--" not in words
+        and not is_synopsis
+        and not any(part in word for word in words for part in NEEDS_A_GPU)
+    )
 
 
 def supply_files(ampbench, words):
@@ -42,6 +47,9 @@ def supply_files(ampbench, words):
                 ROOT / "tests/traces/recorded" / ("fp32.json.gz" if "fp32" in word else "bf16.json.gz"),
                 folder / word,
             )
+        elif word.endswith("/"):
+            (folder / word).mkdir()
+            shutil.copy(ROOT / "tests/traces/recorded/bf16.json.gz", folder / word)
         elif word.endswith(".toml"):
             (folder / word).write_text(
                 re.search(r"```toml\n(.*?)```", (ROOT / "docs/workloads.md").read_text(), re.DOTALL)[1]

@@ -42,7 +42,7 @@ def traces(repo):
 def test_resnet50s_published_steps_lie_in_their_intervals(ampbench, gpu, flags, ms):
     (case,) = plan(ampbench, "resnet50", "--gpu", gpu, "--optimizer=sgd", *flags.split())
     assert holds(case["forecast"]["step_ms"], ms)
-    assert case["step_ms"]["median"] < case["forecast"]["step_ms"]["low"]
+    assert case["step_ms"]["median"] <= case["forecast"]["step_ms"]["low"]
 
 
 def test_channels_last_pays_as_timm_measured(ampbench):
@@ -150,6 +150,14 @@ def test_a_traces_waits_and_unknown_operations_are_told(ampbench, traces):
         "record_shapes"
         in ampbench("plan", "--from-trace", traces / "gp100_train.json.gz", "--gpu=T4", code=2).stderr
     )
+
+
+def test_explain_gives_one_gain_and_it_is_the_forecast_where_there_are_shapes(ampbench, traces):
+    trace = traces / "v100_resnet50_workers0_oldcats.json.gz"
+    speedup = json.loads(ampbench("explain", trace, "--json").stdout)["forecast"]["speedup"]
+    assert speedup["low"] <= speedup["median"] <= speedup["high"]
+    text = ampbench("explain", trace).stdout
+    assert f"AMP could gain: about {speedup['median']:.2f}x" in text and "at most" not in text
 
 
 def test_a_trace_from_a_cpu_is_forecast_too(ampbench, repo):

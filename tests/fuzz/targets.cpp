@@ -40,7 +40,7 @@ void feed_trace(std::string_view bytes) {
   explanation_text(explanation, false);
   if (bytes.size() % 8 == 0) explanation_html(explanation);  // It takes ten times as long as the rest.
   explanation_json(explanation);
-  for (const TracedOp& op : traced_ops_of(analysis).ops) static_cast<void>(op.op({}));
+  for (const TracedOp& op : traced_ops_of(analysis).ops) static_cast<void>(op.ops({}));
 }
 
 void feed_workload(std::string_view bytes) {

@@ -13,8 +13,6 @@ STREAMING = {
     "add",
     "add_bias",
     "cast",
-    "causal_softmax",
-    "causal_softmax_backward",
     "clip_gradients",
     "cross_entropy_backward",
     "dropout",
@@ -24,11 +22,19 @@ STREAMING = {
     "layer_norm",
     "layer_norm_backward",
     "optimizer_pass",
+    "quantize",
+    "rms_norm",
+    "rms_norm_backward",
+    "rotary",
     "scale_gradient",
+    "softmax",
+    "softmax_backward",
     "squared_error_backward",
+    "swiglu",
+    "swiglu_backward",
     "unscale_and_check",
 }
-REDUCING = {"cross_entropy", "plane_sum", "squared_error", "sum_squares"}
+REDUCING = {"amax", "cross_entropy", "plane_sum", "squared_error", "sum_squares"}
 WIDE = r"\.(v4\.[buf]32|v2\.[buf]64)\b"
 
 
@@ -38,6 +44,8 @@ def target(request, build):
     if not (build / "kernels").exists():
         pytest.skip("this build has no CUDA toolkit")
     files = sorted((build / "kernels").glob(f"*.{virtual}.ptx"))
+    if real == "sm_90" and (for_ada := list((build / "kernels").glob("fp8.compute_89.ptx"))):
+        files = [file for file in files if not file.name.startswith("fp8.")] + for_ada
     if not files and real == "sm_75":
         files = sorted((build / "kernels").glob("*.compute_50.ptx"))
     assert files, "the build kept no PTX; run tools/test"
@@ -78,3 +86,10 @@ def test_streaming_kernels_move_16_bytes_at_a_time(target):
     for name, code in instances:
         assert re.search(r"\bld(\.global)?(\.nc)?" + WIDE, code), code.split("(")[0]
         assert name in REDUCING or re.search(r"\bst(\.global)?" + WIDE, code), code.split("(")[0]
+
+
+def test_quantising_uses_the_gpus_own_instruction_where_there_is_one(target):
+    instances = [code for name, code in kernels_in(target[1]) if name == "quantize"]
+    assert len(instances) == 4
+    for code in instances:
+        assert bool(re.search(r"cvt\.rn\.satfinite\.e[45]m[32]x2", code)) == (target[0] == "sm_90")

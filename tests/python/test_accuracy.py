@@ -54,6 +54,11 @@ def test_the_origin_is_found_behind_a_module_that_is_called_twice_and_the_printe
         assert model(torch.ones(2, 4)).tolist() == [[1] * 4] * 2
 
 
+def test_fail_on_sets_the_exit_code():
+    assert checked(nn.Sequential(linear(1e5)), fail_on="overflow")[0].exit_code == 1
+    assert checked(nn.Sequential(linear(1)), fail_on="overflow")[0].exit_code == 0
+
+
 def test_an_operation_between_modules_is_named_with_its_line():
     model = nn.Sequential(Around(lambda x: (x * x) / 1000, gain=300))
     fp16 = checked(model)[1]["fp16"]
@@ -178,7 +183,7 @@ def test_fp16_weights_with_adam_lead_the_verdict():
 
 
 def test_bf16_weights_lose_small_updates():
-    # BF16's neighbours of 1 are 2^-8 and 2^-7 away, so the diagonal loses an update of 0.001, and the zeros don't.
+    # BF16's neighbours of 1 are 2^-8 and 2^-7 away, so only the diagonal loses an update of 0.001.
     result, _ = checked(
         nn.Sequential(linear(1)).bfloat16(), torch.ones(1, 4).bfloat16(), lambda y: y.float().sum()
     )

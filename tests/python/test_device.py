@@ -8,6 +8,8 @@ import torch
 from ampbench.agent import clocks
 from ampbench.agent.device import Cuda
 from ampbench.agent.nvtx import Ranges
+from ampbench.agent.patches import Patches
+from ampbench.agent.settings import impose_tf32, tf32_switches
 
 
 class Card:
@@ -113,3 +115,11 @@ def test_memory_profiling_and_the_description_are_of_the_models_own_card():
         "l2_bytes": 0,
         "uuid": "",
     }
+
+
+def test_strict_fp32_overrules_the_switch_that_all_others_inherit(monkeypatch):
+    monkeypatch.setattr(torch.backends, "fp32_precision", "tf32")
+    with Patches() as patches:
+        impose_tf32(patches, matmul=False, cudnn=False)
+        assert tf32_switches() == (False, False)
+    assert tf32_switches() == (True, True)

@@ -115,7 +115,7 @@ def test_modelled_figures_never_mix_with_measured_ones(ampbench, format_1):
         (lambda text: json.dumps(json.loads(text) | {"format": 2}), "update ampbench"),
         (lambda text: json.dumps(json.loads(text) | {"cases": 3}), "damaged"),
         (lambda text: json.dumps(json.loads(text) | {"cases": [{}]}), "case 1 lacks"),
-        (lambda text: text.replace('"fp16"', '"fp8"'), "unknown precision"),
+        (lambda text: text.replace('"fp16"', '"fp6"'), "unknown precision"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_reason(ampbench, format_1, damage, reason):

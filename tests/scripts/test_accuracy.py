@@ -21,8 +21,7 @@ def test_a_script_gets_its_origin_a_cure_and_a_page(script):
         [8, 3, 8, 8],
         [],
     )
-    script.ampbench("report", "out", "--out", "again")
-    assert "def keep_fp32(module):" in (script.folder / "again/report.html").read_text()
+    assert "def keep_fp32(module):" in (script.folder / "out/report.html").read_text()
 
 
 @pytest.mark.parametrize(

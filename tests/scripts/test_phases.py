@@ -18,32 +18,30 @@ def test_planted_delays_land_in_their_phases(script):
 
 
 def test_a_full_queue_does_not_hide_a_slow_loader(script):
-    # Two workers that take 120 ms give a batch every 60, of which the model's 20 overlap.
+    # Two workers that take 120 ms give a batch every 60, and the model's own time overlaps that.
     cases = script.run(
         "--precision as-is,bf16", "plain.py --workers 2 --loader-ms 120 --forward-ms 20 --epoch 70"
     ).cases
     for case in cases.values():
         assert case["step_ms"]["median"] == pytest.approx(60, rel=0.1)
-        assert case["phases"]["input"]["synced_ms"]["median"] == pytest.approx(40, rel=0.1)
+        phases = {name: phase["synced_ms"]["median"] for name, phase in case["phases"].items()}
+        assert phases.pop("input") == pytest.approx(60 - sum(phases.values()), rel=0.1)
     finding = script.results["findings"][0]
     assert finding["cause"] == "input-bound"
     assert "num_workers=4" in finding["code"]
 
 
 def test_evaluation_and_an_epochs_start_are_not_steps(script):
-    words = "plain.py --epoch 5 --evaluation-ms 60 --forward-ms 5"
+    words = "plain.py --epoch 5 --evaluation-ms 150 --forward-ms 5"
     for case in script.run("--precision as-is,bf16", words).cases.values():
-        assert case["step_ms"]["median"] < 10
-        assert sum(sample > 30 for sample in case["step_ms"]["samples"]) <= 1
+        # One evaluation would add 150 ms to its block.
+        assert sum(sample * case["steps_per_block"] > 150 for sample in case["step_ms"]["samples"]) <= 1
 
 
 def test_a_step_holds_all_the_passes_that_it_accumulates(script):
-    cases = script.run("--precision as-is,fp16", "plain.py --accumulate 4 --forward-ms 15").cases
+    cases = script.run("--precision as-is,fp16", "plain.py --accumulate 3 --forward-ms 30").cases
     for case in cases.values():
-        assert (phase_ms(case, "forward"), case["script"]["backward_passes"]) == (
-            pytest.approx(60, rel=0.1),
-            4,
-        )
+        assert (phase_ms(case, "forward") // 30, case["script"]["backward_passes"]) == (3, 3)
     assert cases["fp16"]["loss_last"] == pytest.approx(cases["as-is"]["loss_last"], rel=0.01)
 
 

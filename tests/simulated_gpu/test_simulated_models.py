@@ -26,9 +26,9 @@ def test_devices_describes_the_card_for_cudnn() -> None:
 @pytest.mark.parametrize(
     ("card", "folder", "precisions"),
     [
-        ("H100", "pytorch", "fp32,tf32,fp16,bf16"),
+        ("H100", "pytorch", "fp32,tf32,fp16,bf16,fp8"),
         ("T4", "pytorch", "fp32,fp16"),
-        ("H100", "pytorch-layers", "fp32,tf32,fp16,bf16"),
+        ("H100", "pytorch-layers", "fp32,tf32,fp16,bf16,fp8"),
     ],
 )
 def test_pytorchs_values_are_matched(card: str, folder: str, precisions: str) -> None:
@@ -66,6 +66,15 @@ def test_a_graph_does_not_change_a_models_losses(tmp_path: Path, model: str) -> 
     result = run(tmp_path, f"{model} --precision bf16 --optimizer-impl fused --graph off,on")
     eager, graph = (case for case in result.cases if case["precision"] == "bf16")
     assert_same_losses(graph, eager)
+
+
+def test_llama_and_vit_learn_in_fp8_where_the_card_has_it(tmp_path: Path) -> None:
+    result = run(tmp_path / "new", "llama vit --precision fp32,bf16,fp8", card="H100")
+    assert [case["status"] for case in result.cases] == ["ok"] * 6
+    assert all(0 < case["loss_last"] < case["loss_first"] for case in result.cases)
+    older = run(tmp_path / "old", "linear --precision fp32,fp8", card="A100")
+    assert older.statuses() == {"fp32": "ok", "fp8": "unsupported"}
+    assert "compute capability 8.9" in older.case("fp8")["reason"]
 
 
 def test_the_search_is_paid_again_for_each_input_size(tmp_path: Path) -> None:

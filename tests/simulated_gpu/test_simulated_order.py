@@ -85,7 +85,7 @@ def test_torch_default_is_left_out_where_it_repeats_fp32(
 
 def test_the_default_suite_compiles_nothing_and_says_so(tmp_path: Path) -> None:
     last_workload = (
-        "--shard 7/7 --precision bf16 --layout channels_last --autotune off --mode infer --no-cupti"
+        "--shard 9/9 --precision bf16 --layout channels_last --autotune off --mode infer --no-cupti"
     )
     done = run(tmp_path, last_workload, card="H100")
     assert done.statuses("workload") == {"mobilenet-v2": "ok"}

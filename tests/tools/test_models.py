@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-MODELS = ["gru-lm", "deepspeech2", "resnet50", "mobilenet-v2", "gpt2"]
+MODELS = ["gru-lm", "deepspeech2", "resnet50", "mobilenet-v2", "gpt2", "llama", "vit"]
 
 CONVOLUTION = """\
 batch = 2
@@ -40,6 +40,15 @@ def test_every_model_learns_in_every_precision_and_infers(ampbench):
 def test_an_untrained_language_model_starts_at_the_log_of_its_vocabulary(ampbench):
     for case in ampbench.cases("gru-lm", "gpt2", "--set", "vocab=1000", "--precision", "fp32"):
         assert case["loss_first"] == pytest.approx(math.log(1000), rel=0.01)
+
+
+def test_fp8_learns_and_shows_what_its_scaling_costs(ampbench):
+    for narrow in ampbench.cases("llama", "vit", "--precision=fp32,fp8")[1::2]:
+        assert (narrow["precision"], narrow["native"]) == ("fp8", False)
+        assert 0 < narrow["loss_last"] < narrow["loss_first"]
+        assert narrow["fp8_scaling_ms"] > 0
+        types = {name: kind.removesuffix("-storage") for name, kind in narrow["layer_types"].items()}
+        assert (types["layer.0.attn.qkv"], types["layer.0.attn.attention"]) == ("fp8", "bf16")
 
 
 def test_a_layout_changes_no_value(ampbench):
@@ -153,6 +162,12 @@ def test_a_shown_workload_runs_as_a_file(ampbench, name):
         ("[3, 4, 4]", 'kind = "max_pool", kernel = 2, padding = 2', ["at most half"]),
         ("[6]", 'kind = "residual", body = [{ kind = "linear", out = 5 }]', ["[5]", "[6]"]),
         ("[4, 10]", 'kind = "attention", heads = 2', ["3 x 2 heads", "[4, 10]"]),
+        ("[4, 24]", 'kind = "attention", heads = 4, kv_heads = 3', ["must divide the 4 heads"]),
+        ("[4, 8]", 'kind = "attention", heads = 2, memory = "none"', ["no earlier layer is named 'none'"]),
+        ("[4, 9]", 'kind = "rotary", heads = 1', ["pairs of features", "[4, 9]"]),
+        ("[4, 9]", 'kind = "swiglu"', ["2 x width", "[4, 9]"]),
+        ("[3, 4, 4]", 'kind = "conv3d", out = 2, kernel = 1', ["depth, height, width", "[3, 4, 4]"]),
+        ("[3, 2]", 'kind = "conv_transpose1d", out = 2, kernel = 1, padding = 1', ["leaves nothing"]),
         ("[4, 10]", 'kind = "position_embedding", positions = 3', ["[3, 10]", "[4, 10]"]),
         ("[6]", 'kind = "relu" }, { kind = "embedding", vocab = 5, out = 2', ["must be the first layer"]),
         ("[6]", 'kind = "linear", out = 5, tie = "tokens"', ["no earlier layer named 'tokens'"]),

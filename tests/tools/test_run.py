@@ -32,7 +32,7 @@ def test_the_default_suite_on_a_cpu_is_a_subset_with_both_layouts(ampbench):
         (*model, precision)
         for model in [*models, ("resnet50", "channels_last")]
         for precision in ("fp32", "fp16", "bf16")
-    }
+    } | {("mlp", "contiguous", "fp8")}
     assert {case["status"] for case in cases} == {"ok"}
 
 
@@ -49,6 +49,8 @@ def test_workloads_counts_parameters_at_full_size(ampbench):
         "resnet50": 25_557_032,
         "mobilenet-v2": 3_504_872,
         "gpt2": 124_439_808,
+        "llama": 134_515_008,
+        "vit": 86_567_656,
     }
 
 

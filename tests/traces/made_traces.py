@@ -31,11 +31,13 @@ class Trace:
 
     @contextmanager
     def range(self, name, dims=None, dtype="c10::Half", thread=None):
-        start, before = self.now, self.thread
+        start, before, place = self.now, self.thread, len(self.events)
         self.thread = thread or before
         yield
         inputs = {"Input Dims": dims, "Input type": [dtype] * len(dims)} if dims else {}
         self.add("cpu_op", name, start, self.now - start, **inputs)
+        # As a profiler has it, before its children, which may begin and end with it.
+        self.events.insert(place, self.events.pop())
         self.thread = before
 
     def call(self, name, length=LAUNCH, **arguments):
@@ -88,11 +90,16 @@ def in_steps(numbers, action):
     return lambda trace: action(trace) if next(count) in numbers else None
 
 
+def foreach_sgd(trace):
+    with trace.range("Optimizer.step#SGD.step"):
+        trace.op("aten::_foreach_add_", ADD, 100, None)
+
+
 def healthy(
     steps=4, gemm=HALF_GEMM, gemm_us=1000, dtype="c10::Half", marker="ProfilerStep#{}", gpu=None, **extras
 ):
     """Each step is 3 products forward, 6 backward on another thread, and 100 us of optimizer. `extras` are
-    functions of the trace, to run `before` forward, `after` it, or ahead of the `update`."""
+    functions of the trace, run `before` forward, `after` it, before the `update`, or as the `optimizer`."""
     before, after, update = (extras.get(name, lambda _: None) for name in ("before", "after", "update"))
     trace = Trace(gpu) if gpu else Trace()
     for step in range(steps):
@@ -105,8 +112,7 @@ def healthy(
                 for _ in range(6):
                     trace.op("aten::mm", gemm, gemm_us, dtype=dtype)
             update(trace)
-            with trace.range("Optimizer.step#SGD.step"):
-                trace.op("aten::_foreach_add_", ADD, 100, None)
+            extras.get("optimizer", foreach_sgd)(trace)
     return trace
 
 

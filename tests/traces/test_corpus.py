@@ -95,7 +95,7 @@ def test_the_leading_cause_is_the_labelled_one(explain, row):
     ("name", "said", "unsaid"),
     [
         ("nsys_h100_2gpu", "25.5 GB", "pin_memory"),
-        ("mi300_merged", "the GradScaler", "no_sync"),
+        ("mi300_merged", "waiting for rank 3", "no_sync"),
         ("mi300_resnet18", "272 frees", "schedule"),
         ("mi300_timesformer", "MI300X", "num_workers"),
         ("a100_no_kernels", "CUPTI", "ProfilerActivity.CUDA"),
@@ -115,6 +115,13 @@ def test_the_advice_fits(ampbench, name, said, unsaid):
     text = " ".join(ampbench("explain", next(CORPUS.glob(f"{name}*"))).stdout.split())
     assert said in text
     assert unsaid not in text
+
+
+def test_the_scalers_sync_is_not_blamed_on_the_user(explain):
+    findings = {
+        finding["cause"]: finding for finding in explain(next(CORPUS.glob("mi300_merged*")))["findings"]
+    }
+    assert "the GradScaler" in findings["host-sync"]["evidence"]
 
 
 def test_a_cold_step_and_a_full_queue_do_not_hide_the_gain(real):

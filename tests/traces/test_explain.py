@@ -171,7 +171,7 @@ def test_a_trace_that_was_cut_short_is_read_as_far_as_it_goes(ampbench, pack):
     (ampbench.folder / "cut").write_bytes(data[: len(data) * 55 // 100])
     done = ampbench("explain", "cut", "--json")
     assert "cut short" in done.stderr
-    assert len(json.loads(done.stdout)["steps"]) == 2
+    assert [step["kind"] for step in json.loads(done.stdout)["steps"]] == ["steady", "steady", "partial"]
 
 
 @pytest.mark.parametrize(
@@ -222,3 +222,10 @@ def test_nothing_private_reaches_the_output_and_names_stay_text(ampbench):
 def test_a_cpu_trace_says_what_it_cannot_tell(ampbench, recorded):
     text = " ".join(ampbench("explain", recorded("fp32")).stdout.split())
     assert "ProfilerActivity.CUDA" in text and "inflates host time" in text
+
+
+def test_fail_on_exits_1_only_for_a_cause_that_fires(ampbench, recorded):
+    ampbench("explain", recorded("zero-before-step"), "--fail-on=input-bound,loop-order", code=1)
+    ampbench("explain", recorded("correct"), "--fail-on=loop-order")
+    misspelt = ampbench("explain", recorded("correct"), "--fail-on=loop-ordre", code=2)
+    assert "did you mean 'loop-order'" in misspelt.stderr

@@ -101,8 +101,8 @@ TWINS = {
     "transfer-bound": ({"after": download(9000)}, {"after": download(500)}),
     "compile": ({"before": pause(90000, COMPILE)}, {"before": pause(100, "Torch-Compiled Region")}),
     "optimizer-overhead": (
-        {"update": adam("aten::addcdiv_", 200)},
-        {"update": adam("aten::_fused_adam_", 1)},
+        {"optimizer": adam("aten::addcdiv_", 200)},
+        {"optimizer": adam("aten::_fused_adam_", 1)},
     ),
     "low-precision-weights": (
         {"update": adam("aten::addcdiv_", 2, "c10::Half")},
@@ -211,7 +211,7 @@ def test_a_right_loop_is_left_alone(explain, recorded, name):
 
 def test_a_trace_that_ends_inside_the_optimizer_has_not_cleared_its_gradients(explain):
     trace = healthy()
-    last = trace.events[-1]
+    *_, last = (event for event in trace.events if event["name"].startswith("Optimizer.step"))
     trace.events = [event for event in trace.events if event["ts"] < last["ts"]] + [last]
     assert "loop-order" not in explain(trace)["causes"]
 

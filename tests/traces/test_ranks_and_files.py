@@ -93,9 +93,7 @@ def test_nvprof(ampbench, explain):
 
 
 def test_the_profilers_own_warning_is_passed_on(ampbench, explain):
-    log = [
-        "WARNING:2024-11-11 10:03:10 1:1 Api.cpp:47] Exceeded max GPU buffer count (5 > 4)"
-    ]
+    log = ["WARNING:2024-11-11 10:03:10 1:1 Api.cpp:47] Exceeded max GPU buffer count (5 > 4)"]
     (ampbench.folder / "t.json").write_text(json.dumps(healthy().kineto() | {"WARNING": log}))
     found = explain("t.json")
     assert found["warnings"][0].startswith("the profiler said: Exceeded max GPU buffer count")

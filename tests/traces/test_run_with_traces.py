@@ -1,6 +1,10 @@
 """`run --trace`, `--from-trace` and `--advise`, on the CPU."""
 
+import csv
+import json
+
 import pytest
+from made_traces import healthy
 
 
 def test_our_trace_reads_back(ampbench, explain):
@@ -39,6 +43,44 @@ def test_a_traces_operations_are_measured_by_their_counts(ampbench, recorded):
     }
     assert cases[1]["speedup"]["baseline"] == "fp32"
     ampbench("report", "out", "--out", "again")
+
+
+@pytest.mark.parametrize(("model", "operation"), [("r3d-18", "by 64x64x3x3x3"), ("whisper", "attention")])
+def test_newer_models_replay_and_every_file_gives_the_coverage(ampbench, repo, model, operation):
+    trace = repo / f"tests/traces/cases/{model}.json.gz"
+    done = ampbench.quick_run("--from-trace", trace, "--precision=fp32", "--layout=channels_last")
+    (case,) = ampbench.results()["cases"]
+    assert (case["workload"], case["subject"]) == (model, "trace")
+    assert 0.95 < case["coverage"] <= 1
+    assert any(operation in layer["name"] for layer in case["layers"])
+    with (ampbench.folder / "out/results.csv").open(newline="") as file:
+        assert float(next(csv.DictReader(file))["coverage"]) == pytest.approx(case["coverage"], rel=1e-4)
+    for text in (" ".join(done.stdout.split()), (ampbench.folder / "out/report.html").read_text()):
+        assert "coverage is" in text and "is a ceiling" in text
+
+
+@pytest.mark.parametrize(("left_out_us", "coverage"), [(1000, 0.9), (11000, 0.45)])
+def test_a_replay_of_under_half_gets_no_verdict(ampbench, left_out_us, coverage):
+    # A step has 9,000 us of plain matmuls.
+    trace = healthy(
+        after=lambda t: t.op("xformers::efficient_attention_forward", "fmha_cutlassF_f16", left_out_us)
+    )
+    (ampbench.folder / "t.json").write_text(json.dumps(trace.kineto()))
+    text = " ".join(ampbench.quick_run("--from-trace=t.json", "--precision=fp32,bf16").stdout.split())
+    _, narrow = ampbench.results()["cases"]
+    assert narrow["coverage"] == pytest.approx(coverage)
+    assert ("No verdict" in text, narrow["speedup"] is None) == (coverage < 0.5, coverage < 0.5)
+    assert "xformers::efficient_attention_forward" in text
+
+
+def test_compare_takes_two_traces_for_one_model_only_if_told_to(ampbench, repo, recorded):
+    for out, trace in {"a": recorded("fp32"), "b": repo / "tests/traces/cases/mlp-fp32.json.gz"}.items():
+        (ampbench.folder / "trace.json.gz").write_bytes(trace.read_bytes())
+        flags = "--from-trace=trace.json.gz", "--precision=fp32", "--layout=contiguous"
+        ampbench.quick_run(*flags, "--out", out)
+        ampbench.quick_run(*flags, "--name=mine", "--out", f"named-{out}")
+    assert "no case" in ampbench("compare", "a", "b", code=2).stderr
+    assert "mine" in ampbench("compare", "named-a", "named-b", "--threshold=1000", code=None).stdout
 
 
 def test_from_trace_needs_shapes_and_no_workload(ampbench, recorded):

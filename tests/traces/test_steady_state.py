@@ -115,6 +115,6 @@ def test_our_own_capture_is_explained_case_by_case(ampbench, explain):
 def test_arithmetic_is_counted_from_the_shapes(explain, name, dims, values, flops):
     trace = Trace()
     trace.op(f"aten::{name}", HALF_GEMM, 100, dims)
-    trace.events[-1]["args"]["Concrete Inputs"] = values
+    trace.events[0]["args"]["Concrete Inputs"] = values
     (row,) = explain(trace)["achieved"]["operations"]
     assert (row["flops"], row["tflops"]) == (flops, pytest.approx(flops / 100e6))

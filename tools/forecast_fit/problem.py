@@ -36,6 +36,7 @@ ROBUST_SCALE = 0.08
 CPU_SPREAD, GPU_SPREAD = 0.15, 0.04
 # The runs with the newest libraries and the most kinds of model say most about what users will see.
 SOURCE_WEIGHTS = {"timm": 2.5}
+PAIR_WEIGHT = 2  # A speed-up is what users decide by.
 
 
 Floats = NDArray[np.float64]
@@ -146,7 +147,7 @@ class Problem:
         steps = np.array(
             [8 * SOURCE_WEIGHTS.get(run.source, 1) / np.sqrt(sizes[run.source, run.gpu]) for run in self.runs]
         )
-        return np.concatenate([steps, np.full(len(self.operations), 0.12), 2 * steps[self.before]])
+        return np.concatenate([steps, np.full(len(self.operations), 0.12), PAIR_WEIGHT * steps[self.before]])
 
     def constants(self, logs: Floats) -> dict[str, float]:
         return dict(zip(self.names, (self.start * np.exp(logs[: len(self.names)])).tolist(), strict=True))
@@ -197,7 +198,7 @@ class Problem:
         return logs
 
     def fit(self, rounds: int) -> tuple[Floats, Floats]:
-        logs = np.zeros(len(self.stiffness))
+        logs: Floats = np.zeros(len(self.stiffness))
         for _ in range(rounds):
             slopes = self.slopes(logs)
             logs = self.improved(logs, slopes, ~self.reserved, steps=3)

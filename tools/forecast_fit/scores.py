@@ -7,6 +7,8 @@ import numpy as np
 from .problem import Flags, Floats, Problem
 
 SMALL_GAIN = 1.15
+# A card's errors lean one way together, so it takes more than 90% of the others' to cover 90% of its own.
+BAND = (0.03, 0.97)
 
 
 @dataclass
@@ -20,7 +22,7 @@ class Outcomes:
     reserved: Flags
 
     def band(self, rows: Flags) -> tuple[float, float]:
-        low, high = np.quantile((self.measured / self.forecast)[rows & ~self.reserved], [0.05, 0.95])
+        low, high = np.quantile((self.measured / self.forecast)[rows & ~self.reserved], BAND)
         return float(low), float(high)
 
     def covered(self) -> Flags:

@@ -35,7 +35,7 @@ class Model:
         self.rows += 1
 
     def figures(self, constants: dict[str, Any] | None = None) -> Sequence[float]:
-        """Row by row: the step's, the GPU's and the CPU's ms, the lower bound, and whether it risks being CPU-bound.
+        """By row: the step's, GPU's and CPU's ms, the lower bound, and whether it may be CPU-bound.
 
         A constant that is not given has the value that the program was built with.
         """

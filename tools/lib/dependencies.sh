@@ -65,7 +65,8 @@ venv_install() {
 install_python_tools() {
   [[ -x $venv/bin/python && $(cat "$venv/installed" 2>/dev/null) == "${python_tools[*]}" ]] && return
   say "installing ${python_tools[*]} into $venv"
-  venv_install "${python_tools[@]}"
+  # Compiling every module would take minutes, and the tests import few of them.
+  venv_install --no-compile "${python_tools[@]}" || return
   echo "${python_tools[*]}" >"$venv/installed"
 }
 
@@ -78,12 +79,14 @@ install_cudnn_frontend() {
     "$cudnn_frontend" || say "could not install $cudnn_frontend; going on without it"
 }
 
-
+install_for_building_tests() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  install_cudnn_frontend
+}
 
 install_for_testing() {
-  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  install_for_building_tests
   install_python_tools
-  install_cudnn_frontend
 }
 
 # configure PRESET [ARGUMENT...]. It forgets an earlier quickstart's choice of one card, or of none.

@@ -9,11 +9,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .fp8 import Quantized
 from .training import HALF_TYPES
 
-ROUNDOFF = {"fp32": 2.0**-24, "tf32": 2.0**-11, "fp16": 2.0**-11, "bf16": 2.0**-8}
+# FP8's own roundings are the same in every implementation, so what is left of it is BF16's.
+ROUNDOFF = {"fp32": 2.0**-24, "tf32": 2.0**-11, "fp16": 2.0**-11, "bf16": 2.0**-8, "fp8": 2.0**-8}
 
 _JITTER = 8 * ROUNDOFF["fp32"]
+_FP8_JITTER = 2.0**-13  # Hopper's FP8 tensor cores keep about 14 bits of a sum.
 
 Unary = Callable[[Tensor], Tensor]
 
@@ -26,7 +29,7 @@ class Variant:
     seed: int | None = None  # of noise that stands for another order of summation
     tf32: str = "round"  # or "truncate", "off", or "mixed": any of them for each operand
     narrow_states: bool = False  # an RNN keeps gates and states in 16 bits, as cuDNN does
-    fused: bool = False  # attention's scores and cross-entropy's backward never pass through 16 bits
+    fused: bool = False  # attention's scores, a gate and cross-entropy's backward never pass through 16 bits
     fp16_rnn: bool = False  # as under PyTorch's BF16 autocast
 
 
@@ -49,6 +52,7 @@ class Arithmetic:
     def __init__(self, precision: str, variant: Variant) -> None:
         self.variant = variant
         self.low = HALF_TYPES.get(precision, torch.float32)
+        self.fp8 = precision == "fp8"
         self._tf32 = variant.tf32 if precision == "tf32" else "off"
         self._noise = torch.Generator().manual_seed(variant.seed or 0)
         self._choices = random.Random(variant.seed)
@@ -68,13 +72,19 @@ class Arithmetic:
         y = multiply(_Tap.apply(a, self._cut(), torch.clone), _Tap.apply(b, self._cut(), torch.clone))
         return _Tap.apply(y, torch.clone, self._cut())
 
+    def fp8_product(self, a: Quantized, b: Quantized, bias: Tensor | None, dtype: torch.dtype) -> Tensor:
+        y = a.values.to(dtype) @ b.values.to(dtype).T * (a.scale * b.scale)
+        if self.variant.seed is not None:
+            y = self._jitter(y, _FP8_JITTER)
+        return y if bias is None else y + bias
+
     def _cut(self) -> Unary:
         mode = self._choices.choice(["round", "truncate", "off"]) if self._tf32 == "mixed" else self._tf32
         return torch.clone if mode == "off" else partial(_to_tf32, truncate=mode == "truncate")
 
-    def _jitter(self, x: Tensor) -> Tensor:
+    def _jitter(self, x: Tensor, share: float = _JITTER) -> Tensor:
         # A sum's error follows the size of its terms, not of its result. Exact zeros stay exact.
-        size = _JITTER * x.double().square().mean().sqrt().item()
+        size = share * x.double().square().mean().sqrt().item()
         return x + size * torch.randn(x.shape, generator=self._noise, dtype=x.dtype) * (x != 0)
 
 

@@ -1,13 +1,40 @@
 """Builds a workload from ordinary torch.nn modules, and knows its parameters by ampbench's names."""
 
 import math
+from typing import TypeAlias
 
+import torch
 from torch import Tensor, nn
 
-from .modules import CausalAttention, PositionEmbedding, Recurrent, Residual, Transpose
-from .workload import Layer, Table, Workload
+from .modules import (
+    Attention,
+    AttentionForm,
+    ClassToken,
+    FirstStep,
+    Memory,
+    PositionEmbedding,
+    Recurrent,
+    Residual,
+    Rotary,
+    SwiGlu,
+    Transpose,
+)
+from .workload import Layer, Table, Workload, all_layers
 
 Shape = tuple[int, ...]
+Convolution: TypeAlias = (
+    nn.Conv1d | nn.Conv2d | nn.Conv3d | nn.ConvTranspose1d | nn.ConvTranspose2d | nn.ConvTranspose3d
+)
+BatchNorm: TypeAlias = nn.BatchNorm1d | nn.BatchNorm2d | nn.BatchNorm3d
+
+_CONVOLUTIONS: dict[str, type[Convolution]] = {
+    "conv1d": nn.Conv1d,
+    "conv2d": nn.Conv2d,
+    "conv3d": nn.Conv3d,
+    "conv_transpose1d": nn.ConvTranspose1d,
+    "conv_transpose2d": nn.ConvTranspose2d,
+    "conv_transpose3d": nn.ConvTranspose3d,
+}
 
 
 class Model:
@@ -15,8 +42,14 @@ class Model:
         # A name maps to a list, because one flat parameter stands for several of an RNN's.
         self.parameters: dict[str, list[Tensor]] = {}
         self.ranges: dict[str, tuple[float, float]] = {}  # of the first values
-        self.batch_norms: dict[str, nn.BatchNorm2d] = {}
+        self.batch_norms: dict[str, BatchNorm] = {}
         self._fused_attention = fused_attention
+        self._memories = {
+            layer.options["memory"]: Memory()
+            for layer in all_layers(workload.layers)
+            if "memory" in layer.options
+        }
+        self._shapes: dict[str, Shape] = {}  # of each layer's output
         self.network, self.output_shape = self._sequence(workload.layers, workload.input)
 
     def _sequence(self, layers: list[Layer], shape: Shape) -> tuple[nn.Sequential, Shape]:
@@ -24,8 +57,11 @@ class Model:
         for layer in layers:
             module, shape = self._layer(layer, shape)
             if isinstance(module, nn.ReLU | nn.ReLU6) and sequence:
-                module.inplace = isinstance(sequence[-1], nn.BatchNorm2d | Residual)  # as in torchvision
+                module.inplace = isinstance(sequence[-1], BatchNorm | Residual)  # as in torchvision
             sequence.append(module)
+            self._shapes[layer.name] = shape
+            if layer.name in self._memories:
+                sequence.append(self._memories[layer.name])
         return sequence, shape
 
     def _layer(self, layer: Layer, shape: Shape) -> tuple[nn.Module, Shape]:
@@ -34,27 +70,42 @@ class Model:
             case "linear":
                 linear = nn.Linear(shape[-1], options["out"], options.get("bias", True))
                 return self._weighted(layer, linear), (*shape[:-1], options["out"])
-            case "conv2d":
+            case kind if kind in _CONVOLUTIONS:
                 given = {k: v for k, v in options.items() if k not in ("out", "kernel", "init")}
-                conv = nn.Conv2d(shape[0], options["out"], options["kernel"], **given)
-                return self._weighted(layer, conv), (options["out"], *_windows(shape, options, (1, 1)))
+                conv = _CONVOLUTIONS[kind](shape[0], options["out"], options["kernel"], **given)
+                return self._weighted(layer, conv), (options["out"], *_convolved(shape, conv))
+            case "patches":
+                size = options["size"]
+                conv = nn.Conv2d(shape[0], options["out"], size, size, bias=options.get("bias", True))
+                patches = nn.Sequential(self._weighted(layer, conv), nn.Flatten(2), Transpose())
+                return patches, (math.prod(_convolved(shape, conv)), options["out"])
             case "batch_norm":
-                self.batch_norms[name] = nn.BatchNorm2d(shape[0], **options)
+                kinds: list[type[BatchNorm]] = [nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d]
+                self.batch_norms[name] = kinds[len(shape) - 2](shape[0], **options)
                 return self._norm(name, self.batch_norms[name]), shape
             case "layer_norm":
                 return self._norm(name, nn.LayerNorm(shape[-1], **options)), shape
+            case "rms_norm":
+                norm = nn.RMSNorm(shape[-1], options.get("eps", 1e-6))
+                self._add(f"{name}.weight", [norm.weight], 1, 1)
+                return norm, shape
             case "max_pool" | "avg_pool":
                 pool = nn.MaxPool2d if layer.kind == "max_pool" else nn.AvgPool2d
                 module = pool(options["kernel"], options.get("stride"), options.get("padding", 0))
-                return module, (shape[0], *_windows(shape, options, options["kernel"]))
+                return module, (shape[0], *_pooled(shape, options))
             case "global_avg_pool":
-                return nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten()), shape[:1]
+                average = (nn.AdaptiveAvgPool1d, nn.AdaptiveAvgPool2d, nn.AdaptiveAvgPool3d)[len(shape) - 2]
+                return nn.Sequential(average(1), nn.Flatten()), shape[:1]
             case "relu":
                 return nn.ReLU(), shape
             case "relu6":
                 return nn.ReLU6(), shape
             case "gelu":
                 return nn.GELU(**options), shape
+            case "silu":
+                return nn.SiLU(), shape
+            case "swiglu":
+                return SwiGlu(), (*shape[:-1], shape[-1] // 2)
             case "dropout":
                 return nn.Dropout(options["p"]), shape
             case "embedding":
@@ -68,8 +119,16 @@ class Model:
             case "gru" | "lstm":
                 return self._recurrent(layer, shape)
             case "attention":
-                attention = CausalAttention(options["heads"], shape[0], self._fused_attention)
-                return attention, (shape[0], shape[1] // 3)
+                return self._attention(options, shape)
+            case "rotary":
+                heads: int = options["heads"]
+                return Rotary(heads, options.get("kv_heads", heads), shape, options.get("base", 10000)), shape
+            case "class_token":
+                token = ClassToken(shape[1])
+                self._add_uniform(f"{name}.weight", [token.weight], options.get("init", 0.1))
+                return token, (shape[0] + 1, shape[1])
+            case "first_step":
+                return FirstStep(), shape[1:]
             case "flatten":
                 merged = len(shape) - options.get("keep", 0)
                 return nn.Flatten(1, merged), (math.prod(shape[:merged]), *shape[merged:])
@@ -83,9 +142,19 @@ class Model:
                 return Residual(body, shortcut), body_shape
         raise ValueError(f"{name}: unknown kind '{layer.kind}'")
 
-    def _weighted(self, layer: Layer, module: nn.Linear | nn.Conv2d) -> nn.Module:
+    def _attention(self, options: Table, shape: Shape) -> tuple[nn.Module, Shape]:
+        heads: int = options["heads"]
+        memory = options.get("memory")
+        causal = options.get("causal", memory is None)
+        form = AttentionForm(heads, options.get("kv_heads", heads), causal, self._fused_attention)
+        if memory is not None:
+            return Attention(form, shape[0], self._shapes[memory][0], self._memories[memory]), shape
+        width = shape[1] // (heads + 2 * form.kv_heads) * heads
+        return Attention(form, shape[0], shape[0], None), (shape[0], width)
+
+    def _weighted(self, layer: Layer, module: nn.Linear | Convolution) -> nn.Module:
         options = layer.options
-        bound = options.get("init", module.weight[0].numel() ** -0.5)
+        bound: float = options.get("init", module.weight[0].numel() ** -0.5)
         if "tie" in options:
             (module.weight,) = self.parameters[f"{options['tie']}.weight"]
         else:
@@ -95,7 +164,7 @@ class Model:
             self._add_uniform(f"{layer.name}.bias", [module.bias], 0 if zero else bound)
         return module
 
-    def _norm(self, name: str, module: nn.BatchNorm2d | nn.LayerNorm) -> nn.Module:
+    def _norm(self, name: str, module: BatchNorm | nn.LayerNorm) -> nn.Module:
         self._add(f"{name}.weight", [module.weight], 1, 1)
         self._add(f"{name}.bias", [module.bias], 0, 0)
         return module
@@ -134,10 +203,12 @@ class Model:
             nn.init.uniform_(part, low, high)
 
 
-def _windows(shape: Shape, options: Table, default_stride: Shape) -> Shape:
-    stride = options.get("stride", default_stride)
-    padding, dilation = options.get("padding", (0, 0)), options.get("dilation", (1, 1))
-    return tuple(
-        (shape[1 + i] + 2 * padding[i] - dilation[i] * (options["kernel"][i] - 1) - 1) // stride[i] + 1
-        for i in range(2)
-    )
+def _convolved(shape: Shape, conv: Convolution) -> Shape:
+    """PyTorch works it out, from a batch of no samples."""
+    return tuple(conv(torch.empty(0, *shape)).shape[2:])
+
+
+def _pooled(shape: Shape, options: Table) -> Shape:
+    kernel = options["kernel"]
+    stride, padding = options.get("stride") or kernel, options.get("padding", (0, 0))
+    return tuple((shape[1 + i] + 2 * padding[i] - kernel[i]) // stride[i] + 1 for i in range(2))

@@ -6,11 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .fp8 import convert_to_fp8
 from .losses import LOSSES
 from .workload import Workload
 
 PRECISIONS = ("fp32", "tf32", "fp16", "bf16")
-HALF_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
+HALF_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp8": torch.bfloat16}  # autocast's
 
 # From an input and a target to the output and the loss.
 Forward = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -18,7 +19,13 @@ Forward = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 def supports(device: str, precision: str) -> bool:
     """TF32 and BF16 came with Ampere; before it PyTorch ignores the one and emulates the other."""
-    return device == "cpu" or precision in ("fp32", "fp16") or torch.cuda.get_device_capability()[0] >= 8
+    if device == "cpu" or precision in ("fp32", "fp16"):
+        return True
+    return torch.cuda.get_device_capability() >= ((8, 9) if precision == "fp8" else (8, 0))
+
+
+def channels_last_format(tensor: Tensor) -> torch.memory_format:
+    return {4: torch.channels_last, 5: torch.channels_last_3d}.get(tensor.dim(), torch.contiguous_format)
 
 
 class Autocast:
@@ -30,7 +37,10 @@ class Autocast:
         self._tf32 = precision == "tf32"
         self._network = network.to(device)
         if channels_last:
-            network.to(memory_format=torch.channels_last)
+            for parameter in network.parameters():
+                parameter.data = parameter.data.contiguous(memory_format=channels_last_format(parameter))
+        if precision == "fp8":
+            convert_to_fp8(network)
         self._loss = LOSSES[loss]
         self._device = device
         self._type = HALF_TYPES.get(precision)

@@ -17,9 +17,9 @@ BUILT_IN = Path(__file__).resolve().parents[2] / "benchmarks" / "workloads"
 
 Table = dict[str, Any]
 
-_FLAGS = {"bias", "bidirectional"}
-_PAIRS = {"kernel", "stride", "padding", "dilation"}
-_FRACTIONS = {"init", "eps", "momentum", "p", "dropout"}
+_FLAGS = {"bias", "bidirectional", "causal"}
+_FOR_EACH_AXIS = {"kernel", "stride", "padding", "dilation", "output_padding", "size"}
+_FRACTIONS = {"init", "eps", "momentum", "p", "dropout", "base"}
 _STRUCTURE = {"kind", "name", "body", "shortcut"}
 
 
@@ -43,6 +43,10 @@ class Workload:
     clip: float | None
     read_loss: bool
     layers: list[Layer]
+
+
+def all_layers(layers: list[Layer]) -> list[Layer]:
+    return [inner for layer in layers for inner in (layer, *all_layers(layer.body + layer.shortcut))]
 
 
 def workload_text(name_or_path: str) -> str:
@@ -96,19 +100,20 @@ def _expand(tables: list[Table], prefix: str, variables: dict[str, float], block
                 outer = f"{name}.{index}." if "repeat" in table else f"{name}."
                 layers += _expand(blocks[table["use"]], outer, scope, blocks)
         else:
-            options = {k: _option(k, v, variables) for k, v in table.items() if k not in _STRUCTURE}
+            options = {k: _option(kind, k, v, variables) for k, v in table.items() if k not in _STRUCTURE}
             body = _expand(table.get("body", []), f"{name}.", variables, blocks)
             shortcut = _expand(table.get("shortcut", []), f"{name}.shortcut.", variables, blocks)
             layers.append(Layer(kind, name, options, body, shortcut))
     return layers
 
 
-def _option(key: str, value: Any, variables: dict[str, float]) -> Any:
-    if key in _FLAGS or key == "tie":
+def _option(kind: str, key: str, value: Any, variables: dict[str, float]) -> Any:
+    if key in _FLAGS or key in ("tie", "memory"):
         return value
     if key == "approximate":
         return value.lower()
-    if key in _PAIRS:
-        pair = value if isinstance(value, list) else [value, value]
-        return tuple(evaluate_whole(item, variables) for item in pair)
+    if key in _FOR_EACH_AXIS:
+        items = value if isinstance(value, list) else [value]
+        axes = int(kind[-2]) if kind.startswith("conv") else 2
+        return tuple(evaluate_whole(item, variables) for item in (items * axes if len(items) == 1 else items))
     return evaluate(value, variables) if key in _FRACTIONS else evaluate_whole(value, variables)

@@ -37,6 +37,10 @@ double CaseList::library_tolerance(Math math) const {
 
 std::vector<OpCase> op_cases(Precision precision, Depth depth) {
   CaseList list(precision, depth);
+  if (precision == Precision::fp8) {
+    add_fp8_cases(list);
+    return std::move(list.cases);
+  }
   for (const auto add_cases : {add_elementwise_cases, add_gemm_cases, add_spatial_cases, add_sequence_cases,
                                add_loss_cases, add_update_cases}) {
     add_cases(list);

@@ -50,6 +50,7 @@ class CaseList {
 constexpr double kFp32Tolerance = 2e-5;
 
 void add_elementwise_cases(CaseList& list);
+void add_fp8_cases(CaseList& list);
 void add_gemm_cases(CaseList& list);
 void add_loss_cases(CaseList& list);
 void add_sequence_cases(CaseList& list);

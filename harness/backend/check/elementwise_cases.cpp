@@ -32,8 +32,8 @@ void add_streaming_cases(CaseList& list, Index count, bool unaligned) {
     list.add(Cast{list.random(DType::f32, {count}), list.output(type, {count})});
     list.add(Cast{list.random(type, {count}), list.output(DType::f32, {count})});
   }
-  for (const auto kind :
-       {ActivationKind::relu, ActivationKind::relu6, ActivationKind::gelu, ActivationKind::gelu_tanh}) {
+  for (const auto kind : {ActivationKind::relu, ActivationKind::relu6, ActivationKind::gelu,
+                          ActivationKind::gelu_tanh, ActivationKind::silu}) {
     begin(name_of(kind), list.rounding_tolerance());
     const Tensor x = list.random(type, {count}, count == 1 ? 0 : -8, 8);
     list.add(Activation{kind, x, list.output(type, {count})});
@@ -71,6 +71,25 @@ void add_transpose_case(CaseList& list, const Shape& shape, bool unaligned) {
                      list.output(list.type, {shape[0], shape[2], shape[1], shape[3]})});
 }
 
+void add_swiglu_case(CaseList& list, const Shape& shape, bool unaligned) {
+  list.begin("swiglu " + shape_text(shape), list.rounding_tolerance(), unaligned);
+  const Tensor x = list.random(list.type, {shape[0], 2 * shape[1]}, -6, 6);
+  list.add(SwiGlu{x, list.output(list.type, shape)});
+  list.add(SwiGluBackward{x, list.random(list.type, shape), list.output_like(x)});
+}
+
+// Pads in front and behind, and crops from each end.
+void add_column_case(CaseList& list, const Shape& shape, bool unaligned) {
+  list.begin("copy columns " + shape_text(shape), 0, unaligned);
+  const Index width = shape[1];
+  const Tensor in = list.random(list.type, {shape[0], 2 * width});
+  const auto out = [&](Index widths) { return list.output(list.type, {shape[0], widths * width}); };
+  list.add(CopyColumns{in, out(3), -width, list.random(list.type, {width})});
+  list.add(CopyColumns{in, out(4), -width});
+  list.add(CopyColumns{in, out(1), 0});
+  list.add(CopyColumns{in, out(1), width});
+}
+
 }  // namespace
 
 void add_elementwise_cases(CaseList& list) {
@@ -78,6 +97,11 @@ void add_elementwise_cases(CaseList& list) {
     add_streaming_cases(list, count, false);
   if (list.depth == Depth::full) add_streaming_cases(list, 1031, true);
   add_special_value_cases(list);
+  for (const auto add_case : {add_swiglu_case, add_column_case}) {
+    for (const Shape& shape : list.some<Shape>(2, {{5, 13}, {3, 24}, {1, 1}, {0, 8}, {3, 1040}}))
+      add_case(list, shape, false);
+    if (list.depth == Depth::full) add_case(list, {3, 24}, true);
+  }
   list.begin("uniform in other layouts", 0);
   list.add(Uniform{list.output(list.type, {2, 3, 4, 5}, Layout::channels_last), 9, -2, 2});
   list.add(Uniform{list.output(list.type, {2, 3, 4}, Layout::time_major), 9, -2, 2});

@@ -19,6 +19,7 @@ struct OpCase {
 };
 
 enum class Depth { quick, full };
+// FP8's are only those of its own operations: the rest of its step is BF16's.
 std::vector<OpCase> op_cases(Precision precision, Depth depth);
 
 // What went wrong, if anything. Throws Unsupported where the backend declines.

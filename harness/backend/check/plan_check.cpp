@@ -30,6 +30,11 @@ double sum_tolerance(const Gemm& op, Index terms, const Plan& /*plan*/) {
   return accumulation + 8 * unit_roundoff(op.math == Math::tf32 ? DType::f16 : op.c.type);
 }
 
+// FP8 tensor cores keep about 14 bits of a sum, whatever the result's type.
+double sum_tolerance(const ScaledGemm& /*op*/, Index /*terms*/, const Plan& /*plan*/) {
+  return 8 * unit_roundoff(DType::bf16);
+}
+
 // Even a plain engine may be an FFT, or add partial sums in the output's type.
 double sum_tolerance(const Convolution& op, Index /*terms*/, const Plan& plan) {
   const bool strict_fp32 = op.x.type == DType::f32 && op.math == Math::strict;
@@ -42,6 +47,8 @@ std::string sums_key(Gemm op) {
   op.math = Math::strict;
   return fmt::format("{} {} {}", signature(op), name_of(op.c.type), op.alpha);
 }
+
+std::string sums_key(const ScaledGemm& op) { return signature(op); }
 
 std::string sums_key(Convolution op) {
   op.math = Math::strict;

@@ -27,13 +27,37 @@ void add_layer_norm_case(CaseList& list, const Shape& shape, bool unaligned) {
                              list.output_like(norm.weight), list.output_like(norm.bias)});
 }
 
-void add_softmax_case(CaseList& list, const Shape& size, bool unaligned) {
-  const Shape shape{size[0], size[1], size[1]};
-  list.begin("causal softmax " + shape_text(shape), list.rounding_tolerance(), unaligned);
+void add_rms_norm_case(CaseList& list, const Shape& shape, bool unaligned) {
+  list.begin("rms norm " + shape_text(shape), 1e-4, unaligned);
+  const Tensor x = list.random(DType::f32, shape, -1, 3);
+  const RmsNorm norm{x, list.random(DType::f32, {shape[1]}, 0.5, 2), list.output_like(x),
+                     list.output(DType::f32, {shape[0]}), 0.01F};
+  list.add(norm);
+  list.add(RmsNormBackward{norm, list.random(DType::f32, shape), list.output_like(x),
+                           list.output_like(norm.weight)});
+}
+
+// Of three heads, the last stands for the values.
+void add_rotary_case(CaseList& list, Index steps, Index head_size, bool unaligned) {
+  const Shape shape{2, steps, 3 * head_size};
+  list.begin("rotary " + shape_text(shape), list.rounding_tolerance(), unaligned);
+  const Tensor x = list.random(list.type, shape);
+  for (const bool turns_back : {false, true})
+    list.add(Rotary{.x = x,
+                    .y = list.output_like(x),
+                    .head_size = head_size,
+                    .turned_heads = 2,
+                    .base = 100,
+                    .turns_back = turns_back});
+}
+
+void add_softmax_case(CaseList& list, const Shape& shape, const ScoreMask& mask, bool unaligned) {
+  list.begin((mask.causal ? "causal softmax " : "softmax ") + shape_text(shape), list.rounding_tolerance(),
+             unaligned);
   const Tensor y = list.output(list.type, shape);
   // Large enough that an exponential taken without the row's maximum overflows.
-  list.add(CausalSoftmax{list.random(list.type, shape, 96, 100), y});
-  list.add(CausalSoftmaxBackward{y, list.random(list.type, shape), list.output_like(y)});
+  list.add(Softmax{list.random(list.type, shape, 96, 100), y, mask});
+  list.add(SoftmaxBackward{y, list.random(list.type, shape), list.output_like(y), mask});
 }
 
 // The shape is x's, then the hidden size.
@@ -53,15 +77,46 @@ void add_rnn_case(CaseList& list, Cell cell, Index directions, const Shape& size
   list.add(rnn);
 }
 
-// Batch, steps, heads, and the head's size.
-void add_attention_case(CaseList& list, const Shape& size) {
-  list.begin("fused attention " + shape_text(size), 2 * list.library_tolerance(Math::strict));
-  const Tensor qkv = list.random(list.type, {size[0], size[1], 3 * size[2] * size[3]}, -1.5, 1.5);
-  const Tensor dy = list.random(list.type, {size[0], size[1], size[2] * size[3]});
-  const FusedAttention forward{size[2], qkv, dy.like(), make_reserve()};
+struct AttentionSize {
+  Index batch, steps, head_size;
+  AttentionForm form;
+  Index memory_steps = 0;  // Above 0 for cross-attention.
+};
+
+void add_attention_case(CaseList& list, const AttentionSize& size, bool with_inference) {
+  const Index width = size.form.heads * size.head_size;
+  const Index kv_width = 2 * size.form.kv_heads * size.head_size;
+  const bool cross = size.memory_steps > 0;
+  list.begin(fmt::format("fused attention {}{}{}",
+                         shape_text({size.batch, size.steps, size.form.heads, size.head_size}),
+                         size.form.kv_heads < size.form.heads ? " grouped" : "", cross ? " cross" : ""),
+             2 * list.library_tolerance(Math::strict));
+  const Tensor x =
+      list.random(list.type, {size.batch, size.steps, cross ? width : width + kv_width}, -1.5, 1.5);
+  const Tensor dy = list.random(list.type, {size.batch, size.steps, width});
+  const Tensor memory =
+      cross ? list.random(list.type, {size.batch, size.memory_steps, kv_width}, -1.5, 1.5) : Tensor{};
+  const FusedAttention forward{size.form, x, memory, dy.like(), make_reserve()};
   list.add(forward);
-  list.add(FusedAttentionBackward{forward, dy, qkv.like()});
-  if (list.depth == Depth::full) list.add(FusedAttention{size[2], qkv, dy.like(), {}});
+  list.add(FusedAttentionBackward{forward, dy, x.like(), cross ? memory.like() : Tensor{}});
+  if (with_inference) list.add(FusedAttention{size.form, x, memory, dy.like(), {}});
+}
+
+void add_attention_cases(CaseList& list) {
+  // An odd count of rows leaves cudnn-frontend's inner workspace aligned to only four bytes.
+  for (const AttentionSize& size :
+       list.some<AttentionSize>(1, {{2, 5, 8, {2}}, {1, 8, 64, {1}}, {1, 5, 8, {3}}}))
+    add_attention_case(list, size, list.depth == Depth::full);
+  if (list.depth == Depth::quick) return;
+  // One form in each type, since cuDNN compiles each graph for up to a second.
+  // An odd count of rows leaves cudnn-frontend's workspace aligned to only four bytes.
+  const AttentionSize grouped{.batch = 1, .steps = 5, .head_size = 8, .form = {.heads = 9, .kv_heads = 3}};
+  const AttentionSize cross{.batch = 2,
+                            .steps = 3,
+                            .head_size = 8,
+                            .form = {.heads = 2, .kv_heads = 1, .causal = false},
+                            .memory_steps = 7};
+  add_attention_case(list, list.type == DType::bf16 ? grouped : cross, false);
 }
 
 }  // namespace
@@ -72,24 +127,28 @@ void add_sequence_cases(CaseList& list) {
       add_embedding_case(list, shape, false);
       // A row of one has a gradient of exactly zero, which no relative tolerance can judge.
       add_layer_norm_case(list, {shape[0], std::max<Index>(shape[1], 3)}, false);
+      add_rms_norm_case(list, {shape[0], std::max<Index>(shape[1], 3)}, false);
     }
   }
   for (const Shape& size : list.some<Shape>(2, {{3, 13}, {1, 40}, {1, 1}, {0, 8}, {1, 264}}))
-    add_softmax_case(list, size, false);
+    add_softmax_case(list, {size[0], size[1], size[1]}, {}, false);
+  add_softmax_case(list, {2, 5, 19}, {.causal = false}, false);
+  add_softmax_case(list, {2, 30, 8}, {.causal = true, .group = 3}, false);
+  for (const Index head_size : list.some<Index>(2, {6, 16, 2, 128}))
+    add_rotary_case(list, 7, head_size, false);
   if (list.depth == Depth::full) {
     add_embedding_case(list, {5, 16}, true);
     add_layer_norm_case(list, {5, 16}, true);
-    add_softmax_case(list, {2, 16}, true);
+    add_rms_norm_case(list, {5, 16}, true);
+    add_rotary_case(list, 3, 16, true);
+    add_softmax_case(list, {2, 16, 16}, {}, true);
   }
   for (const Cell cell : {Cell::gru, Cell::lstm}) {
     for (const Shape& size : list.some<Shape>(1, {{2, 3, 4, 3}, {3, 5, 8, 8}, {1, 1, 1, 1}})) {
       for (const Index directions : list.some<Index>(1, {2, 1})) add_rnn_case(list, cell, directions, size);
     }
   }
-  if (list.type == DType::f32) return;
-  // An odd count of rows leaves cudnn-frontend's inner workspace aligned to only four bytes.
-  for (const Shape& size : list.some<Shape>(1, {{2, 5, 2, 8}, {1, 8, 1, 64}, {1, 5, 3, 8}}))
-    add_attention_case(list, size);
+  if (list.type != DType::f32) add_attention_cases(list);
 }
 
 }  // namespace ampbench

@@ -107,8 +107,11 @@ class SliceCheck {
   }
 
   std::optional<std::string> operator()(FusedAttention op) {
-    op.qkv = input(op.qkv, {kLast, 160}, -2, 2);
-    op.y = output(op.y, {kLast, 160});
+    // With no mask, even the first queries see every key, so fewer of them are taken.
+    const Index keys = op.form.causal ? 160 : kWhole;
+    op.x = input(op.x, {kLast, op.memory ? 160 : keys}, -2, 2);
+    if (op.memory) op.memory = input(op.memory, {kLast, keys}, -2, 2);
+    op.y = output(op.y, {kLast, op.form.causal ? 160 : 8});
     return compare(op);
   }
 

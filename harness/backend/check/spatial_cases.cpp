@@ -13,7 +13,7 @@ struct ConvolutionSize {
 
 void add_convolution_case(CaseList& list, const ConvolutionSize& size, Layout layout) {
   const Math math = cudnn_math(list.precision);
-  const Shape filter{size.out, size.x[1] / size.groups, size.window.size[0], size.window.size[1]};
+  const Shape filter = ConvolutionForm{size.window, size.groups}.weight_shape(size.x[1], size.out);
   // Winograd and FFT engines round more than a direct sum does.
   list.begin(fmt::format("convolution {} by {} {}", shape_text(size.x), shape_text(filter), name_of(layout)),
              std::max(2e-4, list.library_tolerance(math)));
@@ -68,13 +68,17 @@ void add_batch_norm_case(CaseList& list, const Shape& shape, Layout layout) {
 
 void add_spatial_cases(CaseList& list) {
   for (const Layout layout : {Layout::contiguous, Layout::channels_last}) {
-    for (const ConvolutionSize& size :
-         list.some<ConvolutionSize>(1, {{{2, 3, 7, 9}, 5, 1, {{3, 3}, {2, 2}, {1, 1}}},
-                                        {{2, 16, 6, 6}, 8, 1, {{3, 3}, {1, 1}, {1, 1}}},
-                                        {{3, 8, 5, 4}, 16, 1, {{1, 1}, {2, 2}}},
-                                        {{2, 6, 9, 8}, 4, 2, {{3, 2}, {1, 2}, {2, 0}, {2, 1}}},
-                                        {{2, 8, 7, 7}, 8, 8, {{3, 3}, {2, 2}, {1, 1}}},
-                                        {{1, 1, 5, 1}, 1, 1, {{2, 1}}}})) {
+    for (const ConvolutionSize& size : list.some<ConvolutionSize>(
+             1, {{{2, 3, 7, 9}, 5, 1, {{3, 3}, {2, 2}, {1, 1}}},
+                 {{2, 16, 6, 6}, 8, 1, {{3, 3}, {1, 1}, {1, 1}}},
+                 {{3, 8, 5, 4}, 16, 1, {{1, 1}, {2, 2}}},
+                 {{2, 6, 9, 8}, 4, 2, {{3, 2}, {1, 2}, {2, 0}, {2, 1}}},
+                 {{2, 8, 7, 7}, 8, 8, {{3, 3}, {2, 2}, {1, 1}}},
+                 {{1, 1, 5, 1}, 1, 1, {{2, 1}}},
+                 {{2, 8, 11}, 8, 1, {{3}, {2}, {1}}},
+                 {{2, 6, 13}, 4, 2, {{4}, {1}, {2}, {3}}},
+                 {{2, 8, 4, 5, 6}, 8, 1, {{3, 3, 3}, {1, 1, 1}, {1, 1, 1}}},
+                 {{1, 6, 5, 7, 6}, 4, 2, {{2, 3, 1}, {2, 1, 2}, {1, 2, 0}, {1, 2, 1}}}})) {
       add_convolution_case(list, size, layout);
     }
     for (const Window& window :

@@ -60,9 +60,10 @@ void add_implementations(const Convolution& op, DType type, bool own_layout, boo
   const Description x = own_layout ? any_layout(type, op.x.shape) : describe(type, op.x);
   const Description y = own_layout ? any_layout(type, op.y.shape) : describe(type, op.y);
   const Description w = any_layout(type, shape_of(describe_filter(type, op)));
-  const Shape stride = dims(op.window.stride);
-  const Shape padding = dims(op.window.padding);
-  const Shape gaps{op.window.dilation[0] - 1, op.window.dilation[1] - 1};
+  const Shape& stride = op.window.stride;
+  const Shape& padding = op.window.padding;
+  Shape gaps = op.window.dilation;
+  for (Index& gap : gaps) --gap;
   const auto visit = [&](const dnnl::primitive_desc_base& primitive) {
     // The reference implementation is hundreds of times slower than the rest.
     if (!allow_reference && std::string_view(primitive.impl_info_str()).starts_with("ref")) return true;

@@ -31,6 +31,24 @@ void narrow_half(const float* in, std::uint16_t* out, Index count) {
   for (; i < count; ++i) out[i] = to_half_bits(in[i]);
 }
 
+void widen_fp8(DType type, const std::uint8_t* in, float* out, Index count) {
+  const auto values_of = [](DType which) {
+    std::array<float, 256> values{};
+    for (std::size_t bits = 0; bits < values.size(); ++bits)
+      values[bits] = from_fp8_bits(which, static_cast<std::uint8_t>(bits));
+    return values;
+  };
+  static const std::array tables{values_of(DType::e4m3), values_of(DType::e5m2)};
+  const float* table = tables[type == DType::e4m3 ? 0 : 1].data();
+  for (Index i = 0; i < count; ++i) out[i] = table[in[i]];
+}
+
+template <DType type>
+void narrow_fp8(const float* in, std::byte* out, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) out[i] = std::byte{to_fp8_bits<type>(in[i])};
+}
+
 }  // namespace
 
 const float* Span::read(Index first, Index count, float* scratch) const {
@@ -43,6 +61,10 @@ const float* Span::read(Index first, Index count, float* scratch) const {
       return scratch;
     case DType::bf16:
       for (Index i = 0; i < count; ++i) scratch[i] = from_bfloat_bits(in[first + i]);
+      return scratch;
+    case DType::e4m3:
+    case DType::e5m2:
+      widen_fp8(type, reinterpret_cast<const std::uint8_t*>(data) + first, scratch, count);
       return scratch;
     case DType::i32:
     case DType::u8:
@@ -69,6 +91,10 @@ void Span::commit(Index first, Index count, const float* values) const {
       for (Index i = 0; i < count; ++i)
         reinterpret_cast<std::uint16_t*>(start)[i] = to_bfloat_bits(values[i]);
       return;
+    case DType::e4m3:
+      return narrow_fp8<DType::e4m3>(values, start, count);
+    case DType::e5m2:
+      return narrow_fp8<DType::e5m2>(values, start, count);
     case DType::i32:
     case DType::u8:
       break;

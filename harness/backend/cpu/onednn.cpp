@@ -23,6 +23,8 @@ dnnl::memory::data_type onednn_type(DType type) {
       return Type::bf16;
     case DType::i32:
     case DType::u8:
+    case DType::e4m3:
+    case DType::e5m2:
       break;
   }
   refuse_type(type, "oneDNN");
@@ -47,6 +49,8 @@ bool computes_in(DType type) {
 #endif
     case DType::i32:
     case DType::u8:
+    case DType::e4m3:
+    case DType::e5m2:
       break;
   }
   return false;

@@ -17,7 +17,6 @@ dnnl::memory::desc describe(DType type, const Tensor& tensor);
 
 dnnl::memory::desc any_layout(DType type, const Shape& shape);  // For oneDNN to choose.
 Shape shape_of(const dnnl::memory::desc& description);
-inline Shape dims(const Pair& pair) { return {pair[0], pair[1]}; }
 
 inline dnnl::prop_kind forward_kind(const Tensor& reserve) {
   return reserve ? dnnl::prop_kind::forward_training : dnnl::prop_kind::forward_inference;

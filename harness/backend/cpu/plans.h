@@ -41,14 +41,23 @@ Plan make_plan(const Embedding& op);
 Plan make_plan(const EmbeddingBackward& op);
 Plan make_plan(const Rnn& op);
 Plan make_plan(const RnnBackward& op);
-Plan make_plan(const CausalSoftmax& op);
-Plan make_plan(const CausalSoftmaxBackward& op);
+Plan make_plan(const Softmax& op);
+Plan make_plan(const SoftmaxBackward& op);
 Plan make_plan(const FusedAttention& op);
 Plan make_plan(const FusedAttentionBackward& op);
 Plan make_plan(const CrossEntropy& op);
 Plan make_plan(const CrossEntropyBackward& op);
 Plan make_plan(const Ctc& op);
 Plan make_plan(const ScaleGradient& op);
+Plan make_plan(const SwiGlu& op);
+Plan make_plan(const SwiGluBackward& op);
+Plan make_plan(const CopyColumns& op);
+Plan make_plan(const RmsNorm& op);
+Plan make_plan(const RmsNormBackward& op);
+Plan make_plan(const Rotary& op);
+Plan make_plan(const Amax& op);
+Plan make_plan(const Quantize& op);
+Plan make_plan(const ScaledGemm& op);
 
 std::vector<Plan> convolution_plans(const Convolution& op, std::size_t limit);
 

@@ -11,12 +11,11 @@ auto with_pooling_arguments(const Pooling& op, const Describe& describe_with) {
   const auto algorithm =
       op.maximum ? dnnl::algorithm::pooling_max : dnnl::algorithm::pooling_avg_include_padding;
   const Window& window = op.window;
-  return describe_with(algorithm, describe(type, op.x), describe(type, op.y), dims(window.stride),
-                       dims(window.size),
+  return describe_with(algorithm, describe(type, op.x), describe(type, op.y), window.stride, window.size,
 #if DNNL_VERSION_MAJOR >= 3
                        Shape{0, 0},
 #endif
-                       dims(window.padding), dims(window.padding));
+                       window.padding, window.padding);
 }
 
 dnnl::pooling_forward::primitive_desc describe_pooling(const Pooling& op) {

@@ -11,7 +11,8 @@ Staging::Slot Staging::scratch(std::size_t bytes) {
 }
 
 Staging::Slot Staging::stage(const Tensor& tensor, Copies& copies) {
-  if (!tensor || tensor.type == kept_ || size_of(tensor.type) != 2) return {tensor.data(), std::nullopt};
+  if (!tensor || tensor.type == kept_ || (size_of(tensor.type) != 2 && !is_fp8(tensor.type)))
+    return {tensor.data(), std::nullopt};
   return copies.emplace_back(tensor, floats(tensor.elements())).second;
 }
 

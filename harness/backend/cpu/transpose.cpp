@@ -39,4 +39,26 @@ Plan make_plan(const Transpose& op) {
   refuse_type(op.in.type, "the CPU's transpose");
 }
 
+Plan make_plan(const CopyColumns& op) {
+  return plain([op] {
+    // In bytes, since nothing is computed.
+    const auto size = static_cast<Index>(size_of(op.in.type));
+    const Index in_width = op.in.shape[1] * size;
+    const Index out_width = op.out.shape[1] * size;
+    const Index offset = op.offset * size;
+    const Index begin = std::clamp<Index>(-offset, 0, out_width);
+    const Index end = std::clamp(in_width - offset, begin, out_width);
+    parallel_for(op.out.shape[0], op.out.shape[1], [&](Index row) {
+      std::byte* out = op.out.data() + row * out_width;
+      if (op.prefix) {
+        std::copy_n(op.prefix.data(), begin, out);
+      } else {
+        std::fill_n(out, begin, std::byte{});
+      }
+      std::copy_n(op.in.data() + row * in_width + begin + offset, end - begin, out + begin);
+      std::fill(out + end, out + out_width, std::byte{});
+    });
+  });
+}
+
 }  // namespace ampbench::cpu

@@ -8,6 +8,7 @@
 #include "harness/backend/cuda/nvml.h"
 #include "harness/backend/cuda/plans.h"
 #include "harness/backend/cuda/streams.h"
+#include "harness/backend/cuda/versions.h"
 #include "harness/backend/module.h"
 #include "harness/core/error.h"
 #include "harness/core/files.h"
@@ -120,6 +121,13 @@ class CudaBackend final : public Backend {
                           precision == Precision::tf32 ? "TF32" : "BF16", gpu_.properties.name,
                           capability_text())};
     }
+    if (precision == Precision::fp8 && gpu_.capability() < 89) {
+      return {fmt::format("FP8 needs compute capability 8.9 or later, and the {} has {}",
+                          gpu_.properties.name, capability_text())};
+    }
+    // Ada got its FP8 matmuls later than Hopper did.
+    if (precision == Precision::fp8 && (!kFp8 || (gpu_.capability() == 89 && CUBLAS_VERSION < 120103)))
+      return {"this build's CUDA has no FP8 for this GPU; build with CUDA 12.1 Update 1 or later"};
     if (precision == Precision::tf32 && environment("NVIDIA_TF32_OVERRIDE") == "0") {
       return {"NVIDIA_TF32_OVERRIDE=0 turns TF32 off; unset it"};
     }

@@ -4,6 +4,7 @@
 
 #include "harness/backend/cuda/plans.h"
 #include "kernels/channels.h"
+#include "kernels/fp8.h"
 #include "kernels/transpose.h"
 
 namespace ampbench::cuda {
@@ -27,7 +28,8 @@ Plan make_plan(PlanContext& context, const Zero& op) {
 
 Plan make_plan(PlanContext& context, const Uniform& op) {
   const AxisSwap swap = axis_swap(op.out.shape, op.out.layout);
-  return launching(context, kernels::uniform_kernel(op.out.type), streaming_grid(op.out),
+  const auto pick = is_fp8(op.out.type) ? kernels::uniform_fp8_kernel : kernels::uniform_kernel;
+  return launching(context, pick(op.out.type), streaming_grid(op.out),
                    {op.out.data(), narrow(op.out.elements()), narrow(swap.first), narrow(swap.second),
                     narrow(swap.inner), op.key, op.low, op.high});
 }
@@ -79,6 +81,23 @@ Plan make_plan(PlanContext& context, const Transpose& op) {
   if (vectors) args.inner /= 16 / size;
   return launching(context, kernels::gather_transpose_kernel(vectors ? 16 : size), streaming_grid(op.in),
                    args);
+}
+
+Plan make_plan(PlanContext& context, const CopyColumns& op) {
+  const auto size = static_cast<Index>(size_of(op.in.type));
+  if (size != 2 && size != 4) refuse_type(op.in.type, "the kernel that copies columns");
+  const Index width = kernels::vector_width(op.in.type);
+  const bool vectors = is_aligned(op.in) && is_aligned(op.out) && is_aligned(op.prefix) &&
+                       op.offset % width == 0 && op.in.shape[1] % width == 0 && op.out.shape[1] % width == 0;
+  const Index unit = vectors ? width : 1;
+  return launching(context, kernels::copy_columns_kernel(narrow(unit * size)), streaming_grid(op.out),
+                   {.in = op.in.data(),
+                    .prefix = op.prefix.data(),
+                    .out = op.out.data(),
+                    .count = narrow(op.out.elements() / unit),
+                    .in_width = narrow(op.in.shape[1] / unit),
+                    .out_width = narrow(op.out.shape[1] / unit),
+                    .offset = static_cast<int>(op.offset / unit)});
 }
 
 void finish_sum(const Gpu& gpu, const float* partials, unsigned parts, const Tensor& sums) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "harness/backend/cuda/plans.h"
+#include "harness/backend/cuda/versions.h"
 #include "harness/core/error.h"
 #include "kernels/channels.h"
 
@@ -21,6 +22,10 @@ cudaDataType blas_type(DType type) {
       return CUDA_R_16F;
     case DType::bf16:
       return CUDA_R_16BF;
+    case DType::e4m3:
+    case DType::e5m2:
+      if (kFp8) return type == DType::e4m3 ? kFp8->e4m3 : kFp8->e5m2;
+      break;
     case DType::i32:
     case DType::u8:
       break;
@@ -108,8 +113,7 @@ bool uses_tensor_cores(const cublasLtMatmulAlgo_t& algorithm) {
   return (flags & CUBLASLT_NUMERICAL_IMPL_FLAGS_TENSOR_OP_MASK) != 0;
 }
 
-std::optional<Plan> plan_with_lt(const Gpu& gpu, const Gemm& op) {
-  const auto matmul = matmul_description(op);
+std::optional<Plan> plan_with_lt(const Gpu& gpu, const Gemm& op, const Owned<cublasLtMatmulDesc_t>& matmul) {
   const auto a = matrix_layout(op.b, op.batch());
   const auto b = matrix_layout(op.a, op.batch());
   const auto c = matrix_layout(op.c, op.batch());
@@ -204,23 +208,43 @@ Plan plan_with_sgemm(const Gpu& gpu, const Gemm& op) {
   return {run, blas_workspace_bytes(gpu), op.bias ? "a bias kernel, then " + call : call};
 }
 
-}  // namespace
-
-Plan make_plan(PlanContext& context, const Gemm& op) {
-  if (context.gpu.is_kepler()) return plan_with_sgemm(context.gpu, op);
-  if (auto plan = plan_with_lt(context.gpu, op)) return *plan;
-  if (!op.bias) return plan_with_gemm_ex(context.gpu, op);
-  Gemm bare = op;
-  bare.bias = {};
-  Plan plan = make_plan(context, bare);
-  const Tensor rows = op.c.view({op.m(), op.n(), 1});
-  const Plan bias = make_plan(context, AddBias{op.bias, rows, rows});
-  plan.run = [product = plan.run, add_bias = bias.run](std::byte* workspace) {
+Plan then_bias_kernel(PlanContext& context, Plan plan, const Tensor& bias, const Tensor& c) {
+  const Tensor rows = c.view({c.elements() / bias.elements(), bias.elements(), 1});
+  plan.run = [product = plan.run,
+              add_bias = make_plan(context, AddBias{bias, rows, rows}).run](std::byte* workspace) {
     product(workspace);
     add_bias(workspace);
   };
   plan.algorithm += ", then a bias kernel";
   return plan;
+}
+
+}  // namespace
+
+Plan make_plan(PlanContext& context, const Gemm& op) {
+  if (context.gpu.is_kepler()) return plan_with_sgemm(context.gpu, op);
+  if (auto plan = plan_with_lt(context.gpu, op, matmul_description(op))) return *plan;
+  if (!op.bias) return plan_with_gemm_ex(context.gpu, op);
+  Gemm bare = op;
+  bare.bias = {};
+  return then_bias_kernel(context, make_plan(context, bare), op.bias, op.c);
+}
+
+// cuBLAS's A is transposed and its B is not, which is the "TN" that FP8 needs.
+Plan make_plan(PlanContext& context, const ScaledGemm& op) {
+  if (!kFp8) refuse_type(op.a.type, "this cuBLAS");
+  const Gemm unscaled{.a = op.a, .b = op.b, .c = op.c, .transpose_b = true, .bias = op.bias};
+  const auto matmul = matmul_description(unscaled);
+  const auto set = cublasLtMatmulDescSetAttribute;
+  // The scales stay on the device, so a step never waits for them, and a graph reads each replay's own.
+  set_attribute(set, matmul, kFp8->a_scale, op.b_scale.data());
+  set_attribute(set, matmul, kFp8->b_scale, op.a_scale.data());
+  set_attribute(set, matmul, kFp8->fast_accumulation, static_cast<std::int8_t>(op.fast_accumulation));
+  if (auto plan = plan_with_lt(context.gpu, unscaled, matmul)) return *plan;
+  if (!op.bias) throw Unsupported("cuBLASLt has no algorithm for {} on this GPU", signature(op));
+  ScaledGemm bare = op;
+  bare.bias = {};
+  return then_bias_kernel(context, make_plan(context, bare), op.bias, op.c);
 }
 
 }  // namespace ampbench::cuda

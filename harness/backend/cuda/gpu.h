@@ -20,7 +20,8 @@ struct Gpu {
   [[nodiscard]] std::size_t headroom_bytes() const { return std::min<std::size_t>(room / 8, 1 << 30); }
   // The largest workspace beside a case's own tensors, whatever else is on the card now.
   [[nodiscard]] std::size_t workspace_limit(std::size_t own_bytes) const {
-    return room - std::min(room, own_bytes + headroom_bytes());
+    const std::size_t spare = room - std::min(room, own_bytes);
+    return spare - std::min(spare / 2, headroom_bytes());
   }
   [[nodiscard]] Buffer allocate(std::size_t bytes) const;
   [[nodiscard]] Buffer device_copy(const void* host, std::size_t bytes) const;

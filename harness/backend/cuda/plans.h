@@ -11,6 +11,8 @@ namespace ampbench::cuda {
 struct PlanContext {
   const Gpu& gpu;
   std::size_t held_bytes = 0;
+  // By steps, head size, base and direction.
+  std::map<std::tuple<Index, Index, double, bool>, Buffer> rotary_tables;
 };
 
 inline unsigned narrow(Index count) { return static_cast<unsigned>(count); }
@@ -49,8 +51,8 @@ Plan make_plan(PlanContext& context, const LayerNorm& op);
 Plan make_plan(PlanContext& context, const LayerNormBackward& op);
 Plan make_plan(PlanContext& context, const Embedding& op);
 Plan make_plan(PlanContext& context, const EmbeddingBackward& op);
-Plan make_plan(PlanContext& context, const CausalSoftmax& op);
-Plan make_plan(PlanContext& context, const CausalSoftmaxBackward& op);
+Plan make_plan(PlanContext& context, const Softmax& op);
+Plan make_plan(PlanContext& context, const SoftmaxBackward& op);
 Plan make_plan(PlanContext& context, const CrossEntropy& op);
 Plan make_plan(PlanContext& context, const CrossEntropyBackward& op);
 Plan make_plan(PlanContext& context, const ScaleGradient& op);
@@ -64,6 +66,15 @@ Plan make_plan(PlanContext& context, const Pass& op);
 Plan make_plan(PlanContext& context, const CountStep& op);
 Plan make_plan(PlanContext& context, const FusedSgd& op);
 Plan make_plan(PlanContext& context, const FusedAdam& op);
+Plan make_plan(PlanContext& context, const SwiGlu& op);
+Plan make_plan(PlanContext& context, const SwiGluBackward& op);
+Plan make_plan(PlanContext& context, const CopyColumns& op);
+Plan make_plan(PlanContext& context, const RmsNorm& op);
+Plan make_plan(PlanContext& context, const RmsNormBackward& op);
+Plan make_plan(PlanContext& context, const Rotary& op);
+Plan make_plan(PlanContext& context, const Amax& op);
+Plan make_plan(PlanContext& context, const Quantize& op);
+Plan make_plan(PlanContext& context, const ScaledGemm& op);
 
 // How many block rows a two-stage sum gets: enough to fill the card, with `rows_each` rows for each at least.
 unsigned partial_sum_rows(const Gpu& gpu, unsigned block_columns, Index rows, Index rows_each);

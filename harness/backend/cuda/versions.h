@@ -2,6 +2,7 @@
 // the older branches.
 #pragma once
 
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
@@ -26,6 +27,18 @@ inline std::string blas_status_name(cublasStatus_t status) {
   return "cublasStatus_t " + std::to_string(status);
 #endif
 }
+
+struct Fp8Names {
+  cudaDataType e4m3, e5m2;
+  cublasLtMatmulDescAttributes_t a_scale, b_scale, fast_accumulation;
+};
+#if CUDART_VERSION >= 11080
+constexpr std::optional<Fp8Names> kFp8{{CUDA_R_8F_E4M3, CUDA_R_8F_E5M2, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER,
+                                        CUBLASLT_MATMUL_DESC_B_SCALE_POINTER,
+                                        CUBLASLT_MATMUL_DESC_FAST_ACCUM}};
+#else
+constexpr std::optional<Fp8Names> kFp8;
+#endif
 
 #ifdef CUDNN_MAJOR
 

@@ -39,7 +39,7 @@ struct Add {
 };
 
 inline Spellings spellings(ActivationKind /*tag*/) {
-  return {"activation", {"relu", "relu6", "gelu", "gelu_tanh"}};
+  return {"activation", {"relu", "relu6", "gelu", "gelu_tanh", "silu"}};
 }
 
 struct Activation {
@@ -56,6 +56,32 @@ struct ActivationBackward {
   Tensor x, dy, dx;
   static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x, dy}, {dx}}; }
+};
+
+// y[rows, width] = silu(the first half of x[rows, 2 * width]) * its second half.
+struct SwiGlu {
+  static constexpr auto kName = "swiglu";
+  Tensor x, y;
+  static double flops() { return kNoMatmul; }
+  [[nodiscard]] Operands operands() const { return {{x}, {y}}; }
+};
+
+struct SwiGluBackward {
+  static constexpr auto kName = "swiglu_backward";
+  Tensor x, dy, dx;
+  static double flops() { return kNoMatmul; }
+  [[nodiscard]] Operands operands() const { return {{x, dy}, {dx}}; }
+};
+
+// out[row, column] = in[row, column + offset], which crops or pads each row. Where `in` has no such column it
+// is zero, or before in's first column prefix[column].
+struct CopyColumns {
+  static constexpr auto kName = "copy_columns";
+  Tensor in, out;
+  Index offset = 0;
+  Tensor prefix;
+  static double flops() { return kNoMatmul; }
+  [[nodiscard]] Operands operands() const { return {{in, prefix}, {out}}; }
 };
 
 // y = x[outer, channels, inner] + bias[channels]; y may be x.

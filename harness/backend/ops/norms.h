@@ -46,4 +46,23 @@ struct LayerNormBackward {
   }
 };
 
+// y = x / its row's root mean square * weight, for x[rows, width]. All FP32. inverses[row] = 1 / that root.
+struct RmsNorm {
+  static constexpr auto kName = "rms_norm";
+  Tensor x, weight, y, inverses;
+  float eps;
+  static double flops() { return kNoMatmul; }
+  [[nodiscard]] Operands operands() const { return {{x, weight}, {y, inverses}}; }
+};
+
+struct RmsNormBackward {
+  static constexpr auto kName = "rms_norm_backward";
+  RmsNorm forward;
+  Tensor dy, dx, dweight;
+  static double flops() { return kNoMatmul; }
+  [[nodiscard]] Operands operands() const {
+    return {{dy, forward.x, forward.weight, forward.inverses}, {dx, dweight}};
+  }
+};
+
 }  // namespace ampbench

@@ -1,6 +1,8 @@
 // Operations on tokens and on sequences of vectors.
 #pragma once
 
+#include <algorithm>
+
 #include "harness/backend/ops/operands.h"
 #include "harness/core/precision.h"
 
@@ -61,39 +63,83 @@ struct RnnBackward {
   }
 };
 
-// Softmax of each row of x[batch, T, T] up to its diagonal, and zeros after it.
-struct CausalSoftmax {
-  static constexpr auto kName = "causal_softmax";
+// Rotary positions on x[N, T, heads * head_size]. In each of the first `turned_heads`, features i and
+// i + head_size / 2 turn by the angle t / base^(2i / head_size), as in Hugging Face's Llama. Other heads are
+// copied. Turning back is its backward.
+struct Rotary {
+  static constexpr auto kName = "rotary";
   Tensor x, y;
+  Index head_size, turned_heads;
+  double base;
+  bool turns_back = false;
+
+  // For each step, its head_size / 2 cosines and then its sines.
+  [[nodiscard]] std::vector<float> table() const;
   static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{x}, {y}}; }
 };
 
-struct CausalSoftmaxBackward {
-  static constexpr auto kName = "causal_softmax_backward";
+// Which keys a row of scores[batch, queries * group, keys] sees. A query has a row for each of the `group`
+// heads that share these keys. A causal mask starts at the top left, as PyTorch's is_causal does.
+struct ScoreMask {
+  bool causal = true;
+  Index group = 1;
+
+  [[nodiscard]] Index keys_seen(const Shape& scores, Index row) const {
+    return causal ? std::min(scores[2], row % scores[1] / group + 1) : scores[2];
+  }
+};
+
+// Softmax over the keys that each row sees, and zeros after them.
+struct Softmax {
+  static constexpr auto kName = "softmax";
+  Tensor x, y;
+  ScoreMask mask;
+  static double flops() { return kNoMatmul; }
+  [[nodiscard]] Operands operands() const { return {{x}, {y}}; }
+};
+
+struct SoftmaxBackward {
+  static constexpr auto kName = "softmax_backward";
   Tensor y, dy, dx;
+  ScoreMask mask;
   static double flops() { return kNoMatmul; }
   [[nodiscard]] Operands operands() const { return {{y, dy}, {dx}}; }
 };
 
-// Causal attention in one library call: qkv[N, T, 3 * width] to y[N, T, width].
+// With fewer key-value heads, each serves a run of neighbouring query heads.
+struct AttentionForm {
+  Index heads = 1;
+  Index kv_heads = heads;
+  bool causal = true;
+};
+
+// Attention in one library call, to y[N, T, heads * head_size]. A row of x[N, T, ...] holds queries, keys and
+// values side by side. In cross-attention it holds the queries, and memory[N, S, ...] the keys and values.
 struct FusedAttention {
   static constexpr auto kName = "fused_attention";
-  Index heads;
-  Tensor qkv, y;
+  AttentionForm form;
+  Tensor x, memory, y;
   Tensor reserve;  // Absent in inference.
-  [[nodiscard]] Index head_size() const { return y.shape[2] / heads; }
-  // Without the saving from the causal mask, so that it compares with the unfused form.
-  [[nodiscard]] double flops() const { return product_flops(y.elements(), 2 * y.shape[1]); }
-  [[nodiscard]] Operands operands() const { return {{qkv}, {y, reserve}}; }
+
+  [[nodiscard]] Index head_size() const { return y.shape[2] / form.heads; }
+  [[nodiscard]] const Tensor& keys_and_values() const { return memory ? memory : x; }
+  [[nodiscard]] Index key_steps() const { return keys_and_values().shape[1]; }
+  [[nodiscard]] Index key_column() const { return memory ? 0 : y.shape[2]; }
+  [[nodiscard]] Index value_column() const { return key_column() + form.kv_heads * head_size(); }
+  // Without the saving from a causal mask, so that it compares with the unfused form.
+  [[nodiscard]] double flops() const { return product_flops(y.elements(), 2 * key_steps()); }
+  [[nodiscard]] Operands operands() const { return {{x, memory}, {y, reserve}}; }
 };
 
 struct FusedAttentionBackward {
   static constexpr auto kName = "fused_attention_backward";
   FusedAttention forward;
-  Tensor dy, dqkv;
+  Tensor dy, dx, dmemory;
   [[nodiscard]] double flops() const { return 2 * forward.flops(); }
-  [[nodiscard]] Operands operands() const { return {{dy, forward.qkv, forward.y, forward.reserve}, {dqkv}}; }
+  [[nodiscard]] Operands operands() const {
+    return {{dy, forward.x, forward.memory, forward.y, forward.reserve}, {dx, dmemory}};
+  }
 };
 
 }  // namespace ampbench

@@ -1,7 +1,6 @@
-// Operations on [N, C, H, W]. All of one operation's tensors share a type and a layout.
+// Operations on [N, C, ...]. Pooling takes two axes after C, and convolution one to three.
+// All of one operation's tensors share a type and a layout.
 #pragma once
-
-#include <array>
 
 #include "harness/backend/ops/operands.h"
 #include "harness/core/phase.h"
@@ -9,10 +8,12 @@
 
 namespace ampbench {
 
-using Pair = std::array<Index, 2>;  // Height, then width.
-
+// Each list has a number for each axis after C.
 struct Window {
-  Pair size{1, 1}, stride{1, 1}, padding{0, 0}, dilation{1, 1};
+  Shape size{1, 1};
+  Shape stride = Shape(size.size(), 1);
+  Shape padding = Shape(size.size(), 0);
+  Shape dilation = Shape(size.size(), 1);
 
   // Below 1 where the window does not fit.
   [[nodiscard]] Index output_extent(std::size_t axis, Index input) const {
@@ -20,11 +21,14 @@ struct Window {
     return room < 0 ? 0 : room / stride[axis] + 1;
   }
   [[nodiscard]] Shape output_shape(const Shape& input, Index channels) const {
-    return {input[0], channels, output_extent(0, input[2]), output_extent(1, input[3])};
+    Shape output{input[0], channels};
+    for (std::size_t axis = 0; axis < size.size(); ++axis)
+      output.push_back(output_extent(axis, input[axis + 2]));
+    return output;
   }
 };
 
-// y = x correlated with w[K, C / groups, R, S]. In a backward direction y is the gradient that comes in, and
+// y = x correlated with w[K, C / groups, ...]. In a backward direction y is the gradient that comes in, and
 // x or w is the one that goes out.
 struct Convolution {
   static constexpr auto kName = "convolution";
@@ -39,6 +43,21 @@ struct Convolution {
     if (direction == Direction::forward) return {{x, w}, {y}};
     return direction == Direction::backward_data ? Operands{{y, w}, {x}} : Operands{{x, y}, {w}};
   }
+};
+
+// A convolution as PyTorch's modules state it. A transposed one is the backward of the plain one that takes
+// its output to its input, so it needs no operation of its own.
+struct ConvolutionForm {
+  Window window;
+  Index groups = 1;
+  bool transposed = false;
+  Shape output_padding = Shape(window.size.size(), 0);  // Each is less than its stride.
+
+  [[nodiscard]] Shape weight_shape(Index in_channels, Index out_channels) const;
+  // An extent is below 1 where the window does not fit.
+  [[nodiscard]] Shape output_shape(const Shape& input, Index channels) const;
+  [[nodiscard]] Convolution op(Direction direction, const Tensor& input, const Tensor& weight,
+                               const Tensor& output, Math math) const;
 };
 
 // The average counts padding, as PyTorch's does.

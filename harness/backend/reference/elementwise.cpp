@@ -15,6 +15,8 @@ double activated(ActivationKind kind, double x) {
       return std::clamp(x, 0.0, 6.0);
     case ActivationKind::gelu:
       return x / 2 * std::erfc(-x / std::numbers::sqrt2);
+    case ActivationKind::silu:
+      return x / 2 * (1 + std::tanh(x / 2));
     case ActivationKind::gelu_tanh:
       break;
   }
@@ -52,6 +54,40 @@ void compute(const Activation& op, Memory& memory) {
 void compute(const ActivationBackward& op, Memory& memory) {
   for (Index i = 0; i < op.dx.elements(); ++i) {
     memory[op.dx][i] = memory[op.dy][i] * slope(op.kind, memory[op.x][i]);
+  }
+}
+
+void compute(const SwiGlu& op, Memory& memory) {
+  const Index width = op.y.shape[1];
+  Array& x = memory[op.x];
+  Array& y = memory[op.y];
+  for (Index i = 0; i < y.size(); ++i) {
+    const Index gate = i / width * 2 * width + i % width;
+    y[i] = activated(ActivationKind::silu, x[gate]) * x[gate + width];
+  }
+}
+
+void compute(const SwiGluBackward& op, Memory& memory) {
+  const Index width = op.dy.shape[1];
+  Array& x = memory[op.x];
+  Array& dy = memory[op.dy];
+  Array& dx = memory[op.dx];
+  for (Index i = 0; i < dy.size(); ++i) {
+    const Index gate = i / width * 2 * width + i % width;
+    dx[gate] = dy[i] * x[gate + width] * slope(ActivationKind::silu, x[gate]);
+    dx[gate + width] = dy[i] * activated(ActivationKind::silu, x[gate]);
+  }
+}
+
+void compute(const CopyColumns& op, Memory& memory) {
+  compute(Zero{op.out}, memory);
+  Array& out = memory[op.out];
+  for (Index i = 0; i < out.size(); ++i) {
+    const Index column = i % op.out.shape[1];
+    const Index from = column + op.offset;
+    if (from < 0 && op.prefix) out[i] = memory[op.prefix][column];
+    if (from >= 0 && from < op.in.shape[1])
+      out[i] = memory[op.in][i / op.out.shape[1] * op.in.shape[1] + from];
   }
 }
 

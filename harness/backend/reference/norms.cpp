@@ -104,4 +104,32 @@ void compute(const LayerNorm& op, Memory& memory) {
 void compute(const BatchNormBackward& op, Memory& memory) { norm_backward(op, memory); }
 void compute(const LayerNormBackward& op, Memory& memory) { norm_backward(op, memory); }
 
+void compute(const RmsNorm& op, Memory& memory) {
+  const Index width = op.x.shape[1];
+  const Grouping by{op.x.shape[0], width, width, 1};
+  Array& x = memory[op.x];
+  Array squares = by.means(x.size(), [&](Index i) { return x[i] * x[i]; });
+  Array& inverses = memory[op.inverses];
+  for (Index row = 0; row < inverses.size(); ++row) inverses[row] = 1 / std::sqrt(squares[row] + op.eps);
+  for (Index i = 0; i < x.size(); ++i)
+    memory[op.y][i] = x[i] * inverses[i / width] * memory[op.weight][i % width];
+}
+
+void compute(const RmsNormBackward& op, Memory& memory) {
+  const Index width = op.dy.shape[1];
+  const Grouping by{op.dy.shape[0], width, width, 1};
+  compute(Zero{op.dweight}, memory);
+  Array& x = memory[op.forward.x];
+  Array& dy = memory[op.dy];
+  Array& inverses = memory[op.forward.inverses];
+  Array& weight = memory[op.forward.weight];
+  const auto unit = [&](Index i) { return x[i] * inverses[i / width]; };
+  const auto pull = [&](Index i) { return dy[i] * weight[i % width]; };
+  Array mean_along = by.means(x.size(), [&](Index i) { return pull(i) * unit(i); });
+  for (Index i = 0; i < x.size(); ++i) {
+    memory[op.dx][i] = (pull(i) - unit(i) * mean_along[i / width]) * inverses[i / width];
+    memory[op.dweight][i % width] += dy[i] * unit(i);
+  }
+}
+
 }  // namespace ampbench::reference

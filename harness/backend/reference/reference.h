@@ -42,6 +42,7 @@ using Source = std::function<double(Index)>;
 // `inputs` are in the order of operands_of(op).
 Sum element(const Gemm& op, const std::vector<Source>& inputs, Index index);
 
+Sum element(const ScaledGemm& op, const std::vector<Source>& inputs, Index index);
 Sum element(const Convolution& op, const std::vector<Source>& inputs, Index index);
 
 double log_sum_exp(const double* values, Index count);
@@ -61,8 +62,8 @@ void compute(const Embedding& op, Memory& memory);
 void compute(const EmbeddingBackward& op, Memory& memory);
 void compute(const Rnn& op, Memory& memory);
 void compute(const RnnBackward& op, Memory& memory);
-void compute(const CausalSoftmax& op, Memory& memory);
-void compute(const CausalSoftmaxBackward& op, Memory& memory);
+void compute(const Softmax& op, Memory& memory);
+void compute(const SoftmaxBackward& op, Memory& memory);
 void compute(const FusedAttention& op, Memory& memory);
 void compute(const FusedAttentionBackward& op, Memory& memory);
 void compute(const CrossEntropy& op, Memory& memory);
@@ -86,6 +87,14 @@ void compute(const Pass& op, Memory& memory);
 void compute(const CountStep& op, Memory& memory);
 void compute(const FusedSgd& op, Memory& memory);
 void compute(const FusedAdam& op, Memory& memory);
+void compute(const SwiGlu& op, Memory& memory);
+void compute(const SwiGluBackward& op, Memory& memory);
+void compute(const CopyColumns& op, Memory& memory);
+void compute(const RmsNorm& op, Memory& memory);
+void compute(const RmsNormBackward& op, Memory& memory);
+void compute(const Rotary& op, Memory& memory);
+void compute(const Amax& op, Memory& memory);
+void compute(const Quantize& op, Memory& memory);
 
 template <class T>
 concept Product = requires(const T& op, const std::vector<Source>& inputs) {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <complex>
 #include <numeric>
 
 #include "harness/backend/reference/reference.h"
@@ -83,57 +84,82 @@ void compute(const RnnBackward& op, Memory& memory) {
   differentiate_output(op.forward, op.forward.weights, op.dy, op.dweights, memory);
 }
 
-void compute(const CausalSoftmax& op, Memory& memory) {
-  const Index steps = op.x.shape[2];
+void compute(const Rotary& op, Memory& memory) {
+  const Index half = op.head_size / 2;
+  const Index width = op.x.shape[2];
   Array& x = memory[op.x];
-  Array& y = memory[op.y];
-  for (Index row = 0; row < x.size() / steps; ++row) {
-    const double total = log_sum_exp(&x[row * steps], row % steps + 1);
-    for (Index j = 0; j < steps; ++j)
-      y[row * steps + j] = j <= row % steps ? std::exp(x[row * steps + j] - total) : 0;
+  Array& y = memory[op.y] = x;
+  for (Index i = 0; i < x.size(); ++i) {
+    const Index feature = i % op.head_size;
+    if (feature >= half || i % width / op.head_size >= op.turned_heads) continue;
+    const double angle =
+        static_cast<double>(i / width % op.x.shape[1]) /
+        std::pow(op.base, 2 * static_cast<double>(feature) / static_cast<double>(op.head_size));
+    const auto turned = std::complex(x[i], x[i + half]) * std::polar(1.0, op.turns_back ? -angle : angle);
+    y[i] = turned.real();
+    y[i + half] = turned.imag();
   }
 }
 
-void compute(const CausalSoftmaxBackward& op, Memory& memory) {
-  const Index steps = op.y.shape[2];
+void compute(const Softmax& op, Memory& memory) {
+  const Index keys = op.x.shape[2];
+  Array& x = memory[op.x];
+  Array& y = memory[op.y];
+  for (Index row = 0; row < x.size() / keys; ++row) {
+    const Index query = row % op.x.shape[1] / op.mask.group;
+    const Index seen = op.mask.causal ? std::min(query + 1, keys) : keys;
+    const double total = log_sum_exp(&x[row * keys], seen);
+    for (Index j = 0; j < keys; ++j) y[row * keys + j] = j < seen ? std::exp(x[row * keys + j] - total) : 0;
+  }
+}
+
+void compute(const SoftmaxBackward& op, Memory& memory) {
+  const Index keys = op.y.shape[2];
   Array& y = memory[op.y];
   Array& dy = memory[op.dy];
   Array& dx = memory[op.dx];
-  for (Index first = 0; first < y.size(); first += steps) {
-    const double mean = dot(&y[first], &dy[first], steps);
-    for (Index i = first; i < first + steps; ++i) dx[i] = y[i] * (dy[i] - mean);
+  for (Index first = 0; first < y.size(); first += keys) {
+    const double mean = dot(&y[first], &dy[first], keys);
+    for (Index i = first; i < first + keys; ++i) dx[i] = y[i] * (dy[i] - mean);
   }
 }
 
+// Only for as many queries as y has, which lets a check at a real shape take a few.
 void compute(const FusedAttention& op, Memory& memory) {
   compute(Zero{op.y}, memory);
-  const Index steps = op.y.shape[1];
-  const Index width = op.y.shape[2];
   const Index size = op.head_size();
-  Array& qkv = memory[op.qkv];
+  const Index group = op.form.heads / op.form.kv_heads;
+  Array& x = memory[op.x];
+  Array& source = memory[op.keys_and_values()];
   Array& y = memory[op.y];
-  for (Index row = 0; row < op.y.shape[0] * steps; ++row) {
-    for (Index head = 0; head < op.heads; ++head) {
-      const auto part = [&](Index of_row, Index which) {
-        return &qkv[(of_row * 3 + which) * width + head * size];
+  for (Index row = 0; row < op.y.shape[0] * op.y.shape[1]; ++row) {
+    const Index sample = row / op.y.shape[1];
+    const Index step = row % op.y.shape[1];
+    const Index seen = op.form.causal ? std::min(step + 1, op.key_steps()) : op.key_steps();
+    for (Index head = 0; head < op.form.heads; ++head) {
+      const double* query = &x[(sample * op.x.shape[1] + step) * op.x.shape[2] + head * size];
+      const auto part = [&](Index key_step, Index column) {
+        const Index key_row = sample * op.key_steps() + key_step;
+        return &source[key_row * op.keys_and_values().shape[2] + column + head / group * size];
       };
-      const Index first = row - row % steps;
       Array scores;
-      for (Index other = first; other <= row; ++other) {
-        scores.values.push_back(dot(part(row, 0), part(other, 1), size) /
+      for (Index j = 0; j < seen; ++j)
+        scores.values.push_back(dot(query, part(j, op.key_column()), size) /
                                 std::sqrt(static_cast<double>(size)));
-      }
-      const double total = log_sum_exp(&scores[0], scores.size());
-      for (Index j = 0; j < scores.size(); ++j) {
+      const double total = log_sum_exp(&scores[0], seen);
+      double* out = &y[row * op.y.shape[2] + head * size];
+      for (Index j = 0; j < seen; ++j) {
         const double share = std::exp(scores[j] - total);
-        for (Index d = 0; d < size; ++d) y[row * width + head * size + d] += share * part(first + j, 2)[d];
+        const double* value = part(j, op.value_column());
+        for (Index d = 0; d < size; ++d) out[d] += share * value[d];
       }
     }
   }
 }
 
 void compute(const FusedAttentionBackward& op, Memory& memory) {
-  differentiate_output(op.forward, op.forward.qkv, op.dy, op.dqkv, memory);
+  differentiate_output(op.forward, op.forward.x, op.dy, op.dx, memory);
+  if (op.dmemory) differentiate_output(op.forward, op.forward.memory, op.dy, op.dmemory, memory);
 }
 
 }  // namespace ampbench::reference

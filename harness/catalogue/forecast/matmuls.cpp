@@ -52,7 +52,7 @@ double time_us(const Card& card, const Matmul& op, Number type) {
   double quantising = 0;
   if (type == Number::fp8) {
     bytes += op.m * op.n;  // Its result is in 16 bits.
-    quantising = fit.kernel_us + fit.fp8_quantise * card.memory_us(3 * op.m * op.k);
+    if (op.quantises) quantising = fit.kernel_us + fit.fp8_quantise * card.memory_us(3 * op.m * op.k);
   }
   return fit.matmul_us + quantising + overlapped(compute, card.memory_us(bytes));
 }

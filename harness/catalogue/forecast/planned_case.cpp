@@ -127,6 +127,8 @@ void add_forecast(const PlannedCase& planned, const GpuModel& gpu, CaseResult& r
     model.notes.push_back(fmt::format("The interval is wider, since no published step stands behind {}.",
                                       join(doubt.reasons, ", or ")));
   model.forecast = forecast_of(planned, card, doubt);
+  Estimate& ms = model.forecast->step_ms;
+  ms.low = std::min(ms.median, std::max(ms.low, result.timing->step_ms.median));
 }
 
 }  // namespace ampbench::forecast

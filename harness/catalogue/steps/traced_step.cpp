@@ -30,8 +30,7 @@ bool ran_in_16_bits(const Analysis& analysis) {
 }
 
 bool is_autocast(Precision precision) {
-  return precision != Precision::as_is &&
-         (autocast_type(precision) != DType::f32 || name_of(precision) == "fp8");
+  return precision != Precision::as_is && autocast_type(precision) != DType::f32;
 }
 
 // Autocast runs these in FP32.

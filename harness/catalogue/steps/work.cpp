@@ -61,7 +61,7 @@ double first_misaligned(std::initializer_list<double> sizes, Number type) {
 Number matmul_number(Number stored, Precision precision, const Matmul& shape) {
   if (stored == Number::fp32 && matmul_math(precision) == Math::tf32) return Number::tf32;
   const bool suits_fp8 = shape.batch == 1 && first_misaligned({shape.m, shape.n, shape.k}, Number::fp8) == 0;
-  return is_16_bits(stored) && name_of(precision) == "fp8" && suits_fp8 ? Number::fp8 : stored;
+  return is_16_bits(stored) && precision == Precision::fp8 && suits_fp8 ? Number::fp8 : stored;
 }
 
 // TF32 is cuDNN's default, so it also serves what autocast leaves in FP32.

@@ -27,6 +27,7 @@ constexpr double bytes_of(Number type) {
 struct Matmul {
   double batch = 1, m = 1, n = 1, k = 1;
   double misaligned = 0;  // A size along memory that is no multiple of 16 bytes, if there is one.
+  bool quantises = true;  // In FP8. False where the step lists that work by itself.
 };
 
 // In any number of dimensions. Pixels are those of one sample.

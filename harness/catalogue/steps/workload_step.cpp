@@ -21,17 +21,17 @@ template <class T>
 Family engine_family(const T& op) {
   if constexpr (kIsOneOf<T, BatchNorm>) return batch_norm_family(op);
   if constexpr (kIsOneOf<T, BatchNormBackward>) return batch_norm_family(op.forward);
-  if (kIsOneOf<T, Cast>) return Family::cast;
+  if (kIsOneOf<T, Cast, Quantize>) return Family::cast;
   if (kIsOneOf<T, AddBias>) return Family::strided;
+  if (kIsOneOf<T, CopyColumns>) return Family::concatenate;
   if (kIsOneOf<T, Transpose>) return Family::transpose;
-  if (kIsOneOf<T, ChannelSum, WeightedSum>) return Family::reduction;
+  if (kIsOneOf<T, ChannelSum, WeightedSum, Amax>) return Family::reduction;
   if (kIsOneOf<T, Pooling>) return Family::pooling;
   if (kIsOneOf<T, PoolingBackward>) return Family::pooling_backward;
-  if (kIsOneOf<T, LayerNorm>) return Family::layer_norm;
-  if (kIsOneOf<T, LayerNormBackward>) return Family::layer_norm_backward;
+  if (kIsOneOf<T, LayerNorm, RmsNorm>) return Family::layer_norm;
+  if (kIsOneOf<T, LayerNormBackward, RmsNormBackward>) return Family::layer_norm_backward;
   if (kIsOneOf<T, Embedding, EmbeddingBackward>) return Family::gather;
-  if (kIsOneOf<T, CausalSoftmax, CausalSoftmaxBackward, CrossEntropy, CrossEntropyBackward, Ctc>)
-    return Family::softmax;
+  if (kIsOneOf<T, Softmax, SoftmaxBackward, CrossEntropy, CrossEntropyBackward, Ctc>) return Family::softmax;
   return kIsOneOf<T, Unscale, ClipNorm, Pass, FusedSgd, FusedAdam> ? Family::optimizer : Family::elementwise;
 }
 
@@ -53,15 +53,20 @@ Kernel kernel_of(const Gemm& op, Number type) {
                 first_misaligned({real(op.a.shape.back()), real(op.b.shape.back()), real(op.n())}, type)};
 }
 
+Kernel kernel_of(const ScaledGemm& op, Number /*type*/) {
+  return Matmul{.m = real(op.m()), .n = real(op.n()), .k = real(op.k()), .quantises = false};
+}
+
 Kernel kernel_of(const Convolution& op, Number /*type*/) {
   return Conv{.direction = op.direction,
               .batch = real(op.x.shape[0]),
               .in_channels = real(op.x.shape[1]),
               .out_channels = real(op.y.shape[1]),
               .groups = real(op.groups),
-              .in_pixels = real(op.x.shape[2] * op.x.shape[3]),
-              .out_pixels = real(op.y.shape[2] * op.y.shape[3]),
-              .taps = real(op.w.shape[2] * op.w.shape[3]),
+              .in_pixels = real(pixel_count(op.x.shape)),
+              .out_pixels = real(pixel_count(op.y.shape)),
+              .taps = real(pixel_count(op.w.shape)),
+              .dimensions = static_cast<int>(op.window.size.size()),
               .channels_last = op.x.layout == Layout::channels_last};
 }
 
@@ -77,11 +82,11 @@ Kernel kernel_of(const RnnBackward& op, Number type) {
 }
 
 Kernel kernel_of(const ampbench::FusedAttention& op, Number /*type*/) {
-  return FusedAttention{.heads = real(op.y.shape[0] * op.heads),
+  return FusedAttention{.heads = real(op.y.shape[0] * op.form.heads),
                         .queries = real(op.y.shape[1]),
-                        .keys = real(op.y.shape[1]),
+                        .keys = real(op.key_steps()),
                         .head_size = real(op.head_size()),
-                        .causal = true};
+                        .causal = op.form.causal};
 }
 
 Kernel kernel_of(const FusedAttentionBackward& op, Number type) {

@@ -90,7 +90,7 @@ std::vector<Fix> fixes_that_apply(const WorkloadSource& source, const CaseSpec& 
   offer(on_gpu, {"graph", "Replay a CUDA graph", "--graph"}, &StepSettings::graph, Switch::on);
   offer(on_gpu && now.data == DataSource::pageable, {"pinned-memory", "Pin the batches", "--data"},
         &StepSettings::data, DataSource::pinned);
-  offer(on_gpu && model.uses<CausalSoftmax>() && autocast_type(now.precision) != DType::f32,
+  offer(on_gpu && model.uses<Softmax>() && autocast_type(now.precision) != DType::f32,
         {"fused-attention", "Fuse attention", "--attention"}, &StepSettings::attention, Attention::fused);
   fixes.push_back({"larger-batch", "Double the batch", fmt::format("--batch {}", 2 * spec.batch),
                    [batch = 2 * spec.batch](CaseSpec& changed) { changed.batch = batch; }});

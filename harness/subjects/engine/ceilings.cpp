@@ -3,6 +3,7 @@
 #include "harness/backend/transfer.h"
 #include "harness/subjects/engine/op_timer.h"
 #include "harness/subjects/engine/placed_ops.h"
+#include "harness/subjects/engine/single_ops.h"
 
 namespace ampbench {
 
@@ -16,9 +17,9 @@ double Ceilings::best_seconds(const std::function<void()>& work) {
 double Ceilings::flops_per_s(Precision precision) {
   if (flop_rates_.contains(precision)) return flop_rates_[precision];
   const Index side = size_ == Size::tiny ? 32 : (backend_.has_own_queue() ? 8192 : 1536);
-  const Tensor matrix = Tensor::make(autocast_type(precision), {side, side});
-  const PlacedOps product(backend_,
-                          {{Gemm{matrix, matrix.like(), matrix.like(), false, true, cudnn_math(precision)}}});
+  const Precision arithmetic = precision == Precision::torch_default ? Precision::tf32 : precision;
+  const PlacedOps product(
+      backend_, linear_ops({.rows = side, .in = side, .out = side}, Direction::forward, arithmetic));
   return flop_rates_[precision] = product.cost().flops / best_seconds([&] { product.run(); });
 }
 

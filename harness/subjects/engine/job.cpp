@@ -12,7 +12,7 @@ namespace {
 // For kernels whose names give no type, as cuDNN's depthwise ones do not.
 timeline::Arithmetic matmul_type(Precision precision) {
   if (precision == Precision::fp16) return timeline::Arithmetic::fp16;
-  return precision == Precision::bf16 ? timeline::Arithmetic::bf16 : timeline::Arithmetic::fp32;
+  return autocast_type(precision) == DType::bf16 ? timeline::Arithmetic::bf16 : timeline::Arithmetic::fp32;
 }
 
 // A case that is counted for as long as it holds memory on the device.
@@ -39,8 +39,7 @@ class EngineSubject final : public Subject {
 
   std::unique_ptr<TimedCase> load(CaseResult& result) override {
     const EngineRules rules{.may_compile = job_.may_compile, .crowded = residents_ > 0};
-    if (!job_.traced_ops.empty())
-      return std::make_unique<Resident<TracedCase>>(residents_, backend_, job_, result, rules);
+    if (job_.replay) return std::make_unique<Resident<TracedCase>>(residents_, backend_, job_, result, rules);
     return std::make_unique<Resident<LiveCase>>(
         residents_, backend_, job_, result, checks_,
         [this, &result](LiveCase& live) { record(live, result); }, rules);

@@ -23,11 +23,11 @@ struct Job {
   double budget_s = 2;
   unsigned seed = 0;
   bool profile = false, layers = false;
-  bool may_compile = true;           // As in EngineRules.
-  bool record = false;               // A timeline of each case, once it has been timed.
-  std::string trace_folder;          // Where to save those, if anywhere.
-  bool against_first = false;        // The first case is every other's baseline.
-  std::vector<TracedOp> traced_ops;  // Measured in place of a workload.
+  bool may_compile = true;          // As in EngineRules.
+  bool record = false;              // A timeline of each case, once it has been timed.
+  std::string trace_folder;         // Where to save those, if anywhere.
+  bool against_first = false;       // The first case is every other's baseline.
+  std::optional<TracedOps> replay;  // Measured in place of a workload.
 
   void want_every_case() {
     wanted.resize(cases.size());

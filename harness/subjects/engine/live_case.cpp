@@ -8,6 +8,7 @@
 #include "harness/measure/recording.h"
 #include "harness/subjects/engine/alignment.h"
 #include "harness/subjects/engine/matrix.h"
+#include "harness/subjects/engine/scaling_clock.h"
 
 namespace ampbench {
 namespace {
@@ -16,6 +17,7 @@ constexpr int kLearningSteps = 10;
 constexpr int kMostSkippedSteps = 40;  // By then the scale is 2^-24, and no scale will do.
 constexpr int kProfiledSteps = 3;
 constexpr std::size_t kLayerRounds = 7;
+constexpr int kScalingPasses = 3;
 
 double finite_loss(double loss, const char* when) {
   if (std::isfinite(loss)) return loss;
@@ -25,7 +27,11 @@ double finite_loss(double loss, const char* when) {
 }  // namespace
 
 void KernelChecks::check(Backend& backend, const Model& model) {
-  const Precision precision = model.settings.precision;
+  if (model.settings.precision == Precision::fp8) check_in(Precision::bf16, backend, model);
+  check_in(model.settings.precision, backend, model);
+}
+
+void KernelChecks::check_in(Precision precision, Backend& backend, const Model& model) {
   std::set<std::pair<Precision, std::string>> due;
   for (const Op* op : model.ops()) {
     if (!passed_.contains({precision, op_name(*op)})) due.emplace(precision, op_name(*op));
@@ -170,6 +176,11 @@ void LiveCase::conclude() {
   if (const Tensor& scale = trainer_->model().scaler.scale)
     result_.loss_scale = download_element(backend_, scale);
   result_.timing = timer_->timing();
+  if (trainer_->model().uses<Quantize>()) {
+    ScalingClock scaling(backend_, *trainer_);
+    for (int pass = 0; pass < kScalingPasses; ++pass) scaling.time_pass();
+    result_.fp8_scaling_ms = scaling.median_ms();
+  }
   if (layer_clock_) result_.layers = layer_clock_->results();
   // The CPU runs work as it is issued, so its host is always busy and nothing is launched.
   if (!backend_.has_own_queue()) result_.timing->launch_bound = false;

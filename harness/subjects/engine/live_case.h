@@ -17,6 +17,8 @@ class KernelChecks {
   void check(Backend& backend, const Model& model);
 
  private:
+  void check_in(Precision precision, Backend& backend, const Model& model);
+
   std::set<std::pair<Precision, std::string>> passed_;
 };
 

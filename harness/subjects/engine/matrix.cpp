@@ -62,14 +62,15 @@ std::vector<CaseSpec> expand_cases(const WorkloadSource& source, Axes axes, bool
   return case_matrix(first, axes,
                      {.has_layouts = model.has_layouts(),
                       .has_convolutions = model.uses<Convolution>(),
-                      .has_attention = model.uses<CausalSoftmax>()});
+                      .has_attention = model.uses<Softmax>()});
 }
 
-std::vector<CaseSpec> expand_traced_cases(Axes axes, bool has_convolutions, bool on_gpu) {
+std::vector<CaseSpec> expand_traced_cases(const std::string& name, Axes axes, bool has_convolutions,
+                                          bool on_gpu) {
   if (axes.chosen(&StepSettings::layout).empty())
     axes.choose(&StepSettings::layout, {Layout::contiguous, Layout::channels_last});
   axes.choose(&StepSettings::precision, chosen_precisions(axes, has_convolutions, on_gpu));
-  return case_matrix({.workload = "trace", .batch = 1, .subject = SubjectKind::trace}, axes,
+  return case_matrix({.workload = name, .batch = 1, .subject = SubjectKind::trace}, axes,
                      {.has_layouts = has_convolutions, .has_convolutions = has_convolutions});
 }
 

@@ -14,6 +14,7 @@ std::vector<Workload> workload_sizes(const WorkloadSource& source, const CaseSpe
 std::vector<CaseSpec> expand_cases(const WorkloadSource& source, Axes axes, bool on_gpu);
 
 // For a trace's operations, which only precision, layout and the search can affect.
-std::vector<CaseSpec> expand_traced_cases(Axes axes, bool has_convolutions, bool on_gpu);
+std::vector<CaseSpec> expand_traced_cases(const std::string& name, Axes axes, bool has_convolutions,
+                                          bool on_gpu);
 
 }  // namespace ampbench

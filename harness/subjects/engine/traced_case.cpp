@@ -1,5 +1,7 @@
 #include "harness/subjects/engine/traced_case.h"
 
+#include <algorithm>
+
 #include "harness/core/error.h"
 #include "harness/core/interrupt.h"
 #include "harness/core/stopwatch.h"
@@ -7,31 +9,63 @@
 namespace ampbench {
 
 TracedCase::TracedCase(Backend& backend, const Job& job, CaseResult& result, EngineRules rules)
-    : result_(result),
+    : backend_(backend),
+      rules_(rules),
+      result_(result),
       held_timer_(backend, {.hold_queue = true}),
       unheld_timer_(backend, {}),
       budget_left_ms_(job.budget_s * 1000) {
-  const StepSettings& settings = result.spec.settings;
-  const Support support = backend.supports(settings.precision);
+  const TracedOps& replay = job.replay.value();
+  result.coverage = replay.coverage;
+  result.replay_digest = replay.digest;
+  const Support support = backend.supports(result.spec.settings.precision);
   result.native = support && support.native;
   support.require();
   const Stopwatch placing;
-  Compilation compilation;
-  for (const TracedOp& traced : job.traced_ops) {
+  const bool trains = std::ranges::count(replay.ops, Phase::backward, &TracedOp::phase) > 0;
+  for (const TracedOp& traced : replay.ops) {
     throw_if_interrupted();
     try {
-      const OpList ops{{traced.op(settings)}, {}, settings.autotune == Switch::on, rules};
-      entries_.push_back({&traced, std::make_unique<PlacedOps>(backend, ops)});
-      rules.own_bytes += entries_.back().placed->bytes();
-      compilation.ms += entries_.back().placed->compilation().ms;
-      compilation.waited_ms += entries_.back().placed->compilation().waited_ms;
+      add_operation(traced, trains);
     } catch (const Unsupported& error) {
       throw Unsupported("{}: {}", traced.name(), error.what());
     }
   }
-  result.setup_ms = placing.milliseconds() - compilation.waited_ms;
+  result.setup_ms = placing.milliseconds() - compilation_.waited_ms;
   result.compile_cache = backend.compile_cache();
-  if (!result.compile_cache.empty()) result.compile_ms = compilation.ms;
+  if (!result.compile_cache.empty()) result.compile_ms = compilation_.ms;
+}
+
+void TracedCase::add_entry(const TracedOp& traced, bool scales_for_fp8, OpList ops) {
+  ops.rules = rules_;
+  auto placed = std::make_unique<PlacedOps>(backend_, ops);
+  rules_.own_bytes += placed->bytes();
+  compilation_.ms += placed->compilation().ms;
+  compilation_.waited_ms += placed->compilation().waited_ms;
+  entries_.push_back({&traced, scales_for_fp8, std::move(placed)});
+}
+
+void TracedCase::add_operation(const TracedOp& traced, bool trains) {
+  StepSettings settings = result_.spec.settings;
+  settings.mode = trains ? Mode::train : Mode::infer;
+  // The trace's attention was fused, so ours is wherever it can be.
+  if (traced.attention && backend_.has_own_queue()) {
+    try {
+      settings.attention = Attention::fused;
+      return add_entry(traced, false, traced.ops(settings));
+    } catch (const Unsupported&) {
+      settings.attention = Attention::unfused;
+    }
+  }
+  add_entry(traced, false, traced.ops(settings));
+  // A layer's forward stands for all its scaling, since backward's two matmuls share theirs.
+  const bool is_linear = traced.matmul && traced.matmul->batch == 1 && traced.direction == Direction::forward;
+  if (settings.precision != Precision::fp8 || !is_linear) return;
+  std::vector<Op> scaling = linear_scaling_ops(*traced.matmul, Direction::forward);
+  if (trains)
+    std::ranges::move(linear_scaling_ops(*traced.matmul, Direction::backward_data),
+                      std::back_inserter(scaling));
+  add_entry(traced, true, {scaling});
 }
 
 void TracedCase::round() {
@@ -56,10 +90,13 @@ void TracedCase::conclude() {
   result_.timing = Timing{.step_ms = summarise(kept(rounds_)), .steps_per_block = 1};
   for (const Entry& entry : entries_) {
     const TracedOp& traced = *entry.traced;
-    result_.layers.push_back({fmt::format("{:.4g} x {}", traced.count, traced.name()),
-                              traced.backward ? Phase::backward : Phase::forward, median_of(entry.samples),
+    result_.layers.push_back({fmt::format("{:.4g} x {}{}", traced.count,
+                                          entry.scales_for_fp8 ? "scaling for " : "", traced.name()),
+                              traced.phase, median_of(entry.samples),
                               entry.placed->cost().flops * traced.count,
                               entry.placed->cost().bytes * traced.count});
+    if (entry.scales_for_fp8)
+      result_.fp8_scaling_ms = result_.fp8_scaling_ms.value_or(0) + result_.layers.back().ms;
   }
 }
 

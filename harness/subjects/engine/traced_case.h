@@ -6,8 +6,8 @@
 
 namespace ampbench {
 
-// A trace's products and convolutions. A round times each once, and weights it by its count, so the "step" is
-// their sum: it has no casts, no other layers and no launch latency.
+// A trace's matmuls, convolutions and attention. A round times each once, and weights it by its count, so the
+// "step" is their sum: it has no casts, no other layers and no launch latency.
 class TracedCase : public TimedCase {
  public:
   TracedCase(Backend& backend, const Job& job, CaseResult& result, EngineRules rules = {});
@@ -22,11 +22,18 @@ class TracedCase : public TimedCase {
  private:
   struct Entry {
     const TracedOp* traced;
+    bool scales_for_fp8;  // It is what FP8 adds to that operation.
     std::unique_ptr<PlacedOps> placed;
     std::vector<double> samples;
     bool held = true;
   };
 
+  void add_entry(const TracedOp& traced, bool scales_for_fp8, OpList ops);
+  void add_operation(const TracedOp& traced, bool trains);
+
+  Backend& backend_;
+  EngineRules rules_;
+  Compilation compilation_;
   CaseResult& result_;
   OpTimer held_timer_, unheld_timer_;
   double budget_left_ms_;

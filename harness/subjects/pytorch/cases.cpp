@@ -55,6 +55,9 @@ std::string refusal_of(const CaseSpec& spec, const ScriptFacts& facts) {
     return facts.sharded_by +
            " owns this script's precision and weights; change its own mixed-precision setting, and compare "
            "two runs";
+  if (precision == Precision::fp8)
+    return "autocast has no FP8; convert the model with torchao and run it as-is, or ask `plan` for a "
+           "forecast";
   if (facts.weights != "fp32" && precision != Precision::as_is)
     return fmt::format(
         "the weights are already {}, and autocast works from FP32 ones; load them in FP32 to compare "

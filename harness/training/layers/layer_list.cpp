@@ -22,24 +22,47 @@ Value plain_activation(Network& net, const Options& /*options*/, const Value& in
   return activation(net, kind, input);
 }
 
+template <std::size_t axes>
+Value conv(Network& net, const Options& options, const Value& input) {
+  return convolution(net, {.axes = axes}, options, input);
+}
+
+template <std::size_t axes>
+Value conv_transpose(Network& net, const Options& options, const Value& input) {
+  return convolution(net, {.axes = axes, .transposed = true}, options, input);
+}
+
 const std::vector<LayerKind>& layer_kinds() {
+  static const std::string conv_keys = "out kernel stride padding dilation groups bias init";
   static const std::vector<LayerKind> kinds{
       {"linear", "out bias init tie", linear},
-      {"conv2d", "out kernel stride padding dilation groups bias init", conv2d},
+      {"conv1d", conv_keys, conv<1>},
+      {"conv2d", conv_keys, conv<2>},
+      {"conv3d", conv_keys, conv<3>},
+      {"conv_transpose1d", conv_keys + " output_padding", conv_transpose<1>},
+      {"conv_transpose2d", conv_keys + " output_padding", conv_transpose<2>},
+      {"conv_transpose3d", conv_keys + " output_padding", conv_transpose<3>},
+      {"patches", "out size bias init", patches},
       {"batch_norm", "eps momentum", batch_norm},
       {"layer_norm", "eps", layer_norm},
+      {"rms_norm", "eps", rms_norm},
       {"max_pool", "kernel stride padding", max_pool},
       {"avg_pool", "kernel stride padding", avg_pool},
       {"global_avg_pool", "", global_avg_pool},
       {"relu", "", plain_activation<ActivationKind::relu>},
       {"relu6", "", plain_activation<ActivationKind::relu6>},
       {"gelu", "approximate", gelu},
+      {"silu", "", plain_activation<ActivationKind::silu>},
+      {"swiglu", "", swiglu},
       {"dropout", "p", dropout},
       {"embedding", "vocab out init", embedding},
       {"position_embedding", "positions init", position_embedding},
       {"gru", "hidden layers bidirectional dropout", gru},
       {"lstm", "hidden layers bidirectional dropout", lstm},
-      {"attention", "heads", attention},
+      {"attention", "heads kv_heads causal memory", attention},
+      {"rotary", "heads kv_heads base", rotary},
+      {"class_token", "init", class_token},
+      {"first_step", "", first_step},
       {"flatten", "keep", flatten},
       {"transpose", "", transpose},
       {"residual", "body shortcut", nullptr},

@@ -6,7 +6,7 @@
 namespace ampbench::layers {
 
 Value linear(Network& net, const Options& options, const Value& input);
-Value conv2d(Network& net, const Options& options, const Value& input);
+Value patches(Network& net, const Options& options, const Value& input);
 Value batch_norm(Network& net, const Options& options, const Value& input);
 Value layer_norm(Network& net, const Options& options, const Value& input);
 Value max_pool(Network& net, const Options& options, const Value& input);
@@ -19,9 +19,21 @@ Value position_embedding(Network& net, const Options& options, const Value& inpu
 Value gru(Network& net, const Options& options, const Value& input);
 Value lstm(Network& net, const Options& options, const Value& input);
 Value attention(Network& net, const Options& options, const Value& input);
+Value rotary(Network& net, const Options& options, const Value& input);
+Value rms_norm(Network& net, const Options& options, const Value& input);
+Value swiglu(Network& net, const Options& options, const Value& input);
+Value class_token(Network& net, const Options& options, const Value& input);
+Value first_step(Network& net, const Options& options, const Value& input);
 Value flatten(Network& net, const Options& options, const Value& input);
 Value transpose(Network& net, const Options& options, const Value& input);
 
+struct ConvolutionKind {
+  std::size_t axes = 2;
+  bool transposed = false;
+};
+Value convolution(Network& net, ConvolutionKind kind, const Options& options, const Value& input);
+// The tensors are as in FusedAttention, and `memory` is null unless it is cross-attention.
+Value attend(Network& net, const AttentionForm& form, const Value& input, const Value& memory);
 Value activation(Network& net, ActivationKind kind, const Value& input);
 Value drop(Network& net, double probability, const Value& input);
 Value add_branches(Network& net, const Value& shortcut, const Value& body);

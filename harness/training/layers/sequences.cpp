@@ -36,45 +36,8 @@ Value recurrent(Network& net, Cell cell, const Options& options, const Value& in
   return x;
 }
 
-Value fused_attention(Network& net, Index heads, const Value& qkv) {
-  const Shape& shape = qkv->tensor.shape;
-  const FusedAttention forward{
-      heads, qkv->tensor, Tensor::make(qkv->tensor.type, {shape[0], shape[1], shape[2] / 3}), net.reserve()};
-  net.emit(forward);
-  return net.record(forward.y, {qkv}, [&net, forward, qkv](const Tensor& dy) {
-    net.contribute(qkv, [&](const Tensor& dqkv) { net.emit(FusedAttentionBackward{forward, dy, dqkv}); });
-  });
-}
-
-// packed[3 * matrices, T, size], as all the queries, then the keys, then the values, to [matrices, T, size].
-Value attend(Network& net, const Value& packed) {
-  const Shape part_shape{packed->tensor.shape[0] / 3, packed->tensor.shape[1], packed->tensor.shape[2]};
-  const auto part = [part_shape](const Tensor& all, Index which) {
-    return all.view(part_shape, which * element_count(part_shape));
-  };
-  const Tensor q = part(packed->tensor, 0);
-  const Tensor k = part(packed->tensor, 1);
-  const Tensor v = part(packed->tensor, 2);
-  const Math math = matmul_math(net.precision());
-  const float scale = 1 / std::sqrt(static_cast<float>(part_shape[2]));
-  const Tensor scores = Tensor::make(q.type, {part_shape[0], part_shape[1], part_shape[1]});
-  const Tensor shares = scores.like();
-  const Tensor y = q.like();
-  net.emit(Gemm{q, k, scores, false, true, math, {}, scale});
-  net.emit(CausalSoftmax{scores, shares});
-  net.emit(Gemm{shares, v, y, false, false, math});
-
-  return net.record(y, {packed}, [=, &net](const Tensor& dy) {
-    net.contribute(packed, [&](const Tensor& dpacked) {
-      const Tensor dshares = shares.like();
-      const Tensor dscores = shares.like();
-      net.emit(Gemm{shares, dy, part(dpacked, 2), true, false, math});
-      net.emit(Gemm{dy, v, dshares, false, true, math});
-      net.emit(CausalSoftmaxBackward{shares, dshares, dscores});
-      net.emit(Gemm{dscores, k, part(dpacked, 0), false, false, math, {}, scale});
-      net.emit(Gemm{dscores, q, part(dpacked, 1), true, false, math, {}, scale});
-    });
-  });
+Tensor by_sample(const Tensor& tensor) {
+  return tensor.view({tensor.shape[0], tensor.elements() / tensor.shape[0]});
 }
 
 }  // namespace
@@ -84,23 +47,6 @@ Value gru(Network& net, const Options& options, const Value& input) {
 }
 Value lstm(Network& net, const Options& options, const Value& input) {
   return recurrent(net, Cell::lstm, options, input);
-}
-
-Value attention(Network& net, const Options& options, const Value& input) {
-  expect_axes(input, {"steps", "3 x width"});
-  const Index heads = options.integer("heads", kPositive);
-  const Shape shape = input->tensor.shape;
-  if (shape[2] % (3 * heads) != 0) {
-    throw InputError("it takes [steps, a multiple of 3 x {} heads] and is given {}", heads,
-                     sample_shape_text(input));
-  }
-  const Value qkv = net.relayout(net.autocast(input), Layout::contiguous);
-  if (net.settings().attention == Attention::fused) return fused_attention(net, heads, qkv);
-  // Heads outermost, so that each head of each sample is one packed matrix of a batch.
-  const Index rows = shape[0] * shape[1];
-  const Index size = shape[2] / 3 / heads;
-  const Value packed = net.swap_axes(qkv, {1, rows, 3 * heads, size}, {3 * heads * shape[0], shape[1], size});
-  return net.swap_axes(attend(net, packed), {1, heads, rows, size}, {shape[0], shape[1], heads * size});
 }
 
 Value embedding(Network& net, const Options& options, const Value& input) {
@@ -141,6 +87,37 @@ Value position_embedding(Network& net, const Options& options, const Value& inpu
       net.emit(Zero{dtable});
       net.emit(ChannelSum{dy.view(samples), dtable.view({samples[1]})});
     });
+  });
+}
+
+// In FP32, as torch.cat makes it beside an FP32 parameter.
+Value class_token(Network& net, const Options& options, const Value& input) {
+  expect_axes(input, {"steps", "features"});
+  const Value x = net.relayout(net.cast(input, DType::f32), Layout::contiguous);
+  const Shape& shape = x->tensor.shape;
+  const Index width = shape[2];
+  const double bound = options.real("init", {}, 0.1);
+  const Value token = net.parameter("weight", {width}, -bound, bound);
+  const Tensor y = Tensor::make(DType::f32, {shape[0], shape[1] + 1, width});
+  net.emit(CopyColumns{
+      .in = by_sample(x->tensor), .out = by_sample(y), .offset = -width, .prefix = token->tensor});
+  return net.record(y, {x, token}, [&net, x, token, width](const Tensor& dy) {
+    net.contribute(x, [&](const Tensor& dx) { net.emit(CopyColumns{by_sample(dy), by_sample(dx), width}); });
+    net.contribute(token, [&](const Tensor& dtoken) {
+      const Tensor firsts = Tensor::make(DType::f32, {dy.shape[0], width});
+      net.emit(CopyColumns{by_sample(dy), firsts});
+      net.emit(ChannelSum{firsts.view({dy.shape[0], width, 1}), dtoken});
+    });
+  });
+}
+
+Value first_step(Network& net, const Options& /*options*/, const Value& input) {
+  expect_axes(input, {"steps", "features"});
+  const Value x = net.relayout(input, Layout::contiguous);
+  const Tensor y = Tensor::make(x->tensor.type, {x->tensor.shape[0], x->tensor.shape[2]});
+  net.emit(CopyColumns{by_sample(x->tensor), y});
+  return net.record(y, {x}, [&net, x](const Tensor& dy) {
+    net.contribute(x, [&](const Tensor& dx) { net.emit(CopyColumns{dy, by_sample(dx)}); });
   });
 }
 

@@ -92,10 +92,12 @@ Value Network::swap_axes(const Value& value, const AxisSwap& swap, const Shape& 
   });
 }
 
-// A shape has only one layout besides the contiguous one, so one of the two is that.
 Value Network::relayout(const Value& value, Layout layout) {
   const Tensor& tensor = value->tensor;
   if (tensor.layout == layout) return value;
+  // As from a 1-D convolution's channels-last to an RNN's time-major.
+  if (tensor.layout != Layout::contiguous && layout != Layout::contiguous)
+    return relayout(relayout(value, Layout::contiguous), layout);
   AxisSwap swap = axis_swap(tensor.shape, layout == Layout::contiguous ? tensor.layout : layout);
   if (layout == Layout::contiguous) std::swap(swap.first, swap.second);
   return swap_axes(value, swap, tensor.shape, layout);

@@ -41,7 +41,8 @@ class Network {
   [[nodiscard]] const std::string& layer() const { return program_.back().layer; }
   Value end_layer(const std::string& kind, const Value& output);
   [[nodiscard]] const std::vector<LayerRecord>& layers() const { return layers_; }
-  void emit(Op op) { program_.back().ops.push_back(std::move(op)); }
+  [[nodiscard]] std::vector<Op>& ops() { return program_.back().ops; }  // The current layer's.
+  void emit(Op op) { ops().push_back(std::move(op)); }
 
   Value input(const Shape& shape) {
     return first_input_ = std::make_shared<Node>(Node{Tensor::make(DType::f32, shape)});

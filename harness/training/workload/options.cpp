@@ -1,6 +1,7 @@
 #include "harness/training/workload/options.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "harness/core/text.h"
@@ -81,11 +82,15 @@ Shape Options::integers(std::string_view key, Bounds bounds) const {
   return values;
 }
 
-std::array<Index, 2> Options::pair(std::string_view key, Bounds bounds, std::optional<Index> fallback) const {
-  const Shape values = fallback && !has(key) ? Shape{*fallback} : integers(key, bounds);
-  if (values.empty() || values.size() > 2)
-    fail(key, fmt::format("'{}' must be one number or [height, width]", key));
-  return {values.front(), values.back()};
+Shape Options::for_each_axis(std::string_view key, std::size_t axes, Bounds bounds,
+                             std::optional<Index> fallback) const {
+  Shape values = fallback && !has(key) ? Shape{*fallback} : integers(key, bounds);
+  if (values.size() == 1) values.resize(axes, Index{values[0]});
+  if (values.size() != axes) {
+    constexpr std::array kLists{"", " or [height, width]", " or [depth, height, width]"};
+    fail(key, fmt::format("'{}' must be one number{}", key, kLists.at(axes - 1)));
+  }
+  return values;
 }
 
 bool Options::flag(std::string_view key, bool fallback) const {
@@ -100,6 +105,17 @@ std::string Options::text(std::string_view key, std::optional<std::string> fallb
   if (fallback && !has(key)) return *fallback;
   if (required(key).kind != Setting::Kind::text) fail(key, fmt::format("'{}' must be text in quotes", key));
   return required(key).text;
+}
+
+std::vector<std::string> Options::texts(std::string_view key) const {
+  if (required(key).kind != Setting::Kind::list) return {text(key)};
+  std::vector<std::string> all;
+  for (const Setting& item : required(key).items) {
+    if (item.kind != Setting::Kind::text) fail(key, fmt::format("'{}' must hold only text in quotes", key));
+    all.push_back(item.text);
+  }
+  if (all.empty()) fail(key, fmt::format("'{}' is an empty list; give it a name", key));
+  return all;
 }
 
 Options Options::table(std::string_view key) const {

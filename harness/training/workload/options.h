@@ -1,7 +1,6 @@
 // Typed, range-checked reading of one table of a workload file. Every error gives file, line and cause.
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 
@@ -31,11 +30,13 @@ class Options {
   [[nodiscard]] double real(std::string_view key, Bounds bounds, std::optional<double> fallback = {}) const;
   [[nodiscard]] Index integer(std::string_view key, Bounds bounds, std::optional<Index> fallback = {}) const;
   [[nodiscard]] Shape integers(std::string_view key, Bounds bounds) const;  // A list, or one number.
-  [[nodiscard]] std::array<Index, 2> pair(std::string_view key, Bounds bounds,
-                                          std::optional<Index> fallback = {}) const;
+  // One number for all of an image's or a volume's axes, or a list with one for each.
+  [[nodiscard]] Shape for_each_axis(std::string_view key, std::size_t axes, Bounds bounds,
+                                    std::optional<Index> fallback = {}) const;
   [[nodiscard]] bool flag(std::string_view key, bool fallback) const;
   [[nodiscard]] std::string text(std::string_view key, std::optional<std::string> fallback = {}) const;
-  [[nodiscard]] Options table(std::string_view key) const;  // Empty if absent.
+  [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;  // A list, or one text.
+  [[nodiscard]] Options table(std::string_view key) const;                   // Empty if absent.
   [[nodiscard]] std::vector<Options> tables(std::string_view key) const;
   [[nodiscard]] std::vector<std::string> keys() const;
 

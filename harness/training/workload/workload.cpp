@@ -108,8 +108,8 @@ Workload read_workload(const WorkloadSource& source, const WorkloadChoices& choi
               fmt::format("the batch is {}, and must be a whole number from 1 to {}", batch, kMaxElements));
   }
   workload.input = root.integers("input", kPositive);
-  if (workload.input.empty() || workload.input.size() > 3) {
-    root.fail("input", "'input' must have one to three axes, without the batch");
+  if (workload.input.empty() || workload.input.size() > 4) {
+    root.fail("input", "'input' must have one to four axes, without the batch");
   }
   workload.loss = root.choice<LossKind>("loss");
   workload.optimizer = read_optimizer(root);

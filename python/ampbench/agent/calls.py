@@ -15,7 +15,7 @@ from .scaling import GradScaler
 
 
 def mark_wanted_scalers(patches: Patches) -> None:
-    """On a laptop, CUDA's scaler turns itself off. What the script does with it still tells what a GPU would see."""
+    """On a laptop CUDA's scaler turns itself off, but the calls to it are those that a GPU would see."""
 
     def make(original: Function, scaler: Any, *args: Any, **kwargs: Any) -> None:
         original(scaler, *args, **kwargs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from typing import Any
 
@@ -72,7 +73,11 @@ class Cuda(Cpu):
         }
 
     def software(self) -> dict[str, str]:
-        return {"cuda_runtime": str(torch.version.cuda), "cudnn": str(torch.backends.cudnn.version())}
+        versions = {"cuda_runtime": str(torch.version.cuda)}
+        # It raises where another cuDNN hides the wheel's, though the script may never mind.
+        with contextlib.suppress(RuntimeError):
+            versions["cudnn"] = str(torch.backends.cudnn.version())
+        return versions
 
     def native_precisions(self) -> list[str]:
         # Not is_bf16_supported(), which counts emulation.

@@ -108,7 +108,7 @@ class Diagnosis:
     def _run(self, order: Message, traced: bool) -> Pass:
         run, scales = Pass(), order["scales"] if self.tape.losses else []
         with self._in_case(order) as rules, Patches() as scope, seeded(self.place, order["seed"]):
-            tracer = Tracer(lambda: rules and rules.running) if traced else None
+            tracer = Tracer(lambda: rules.running if rules else None) if traced else None
             observer = Observer(scope, self.agent.models, tracer, keeps_gradients=self.reference is None)
             drawn = torch.get_rng_state()
             scope.enter_context(torch.set_grad_enabled(bool(scales)))
@@ -279,7 +279,7 @@ def record(agent: Agent, order: Message) -> Steps:
         yield
     tape.finish()
     agent.diagnosis = Diagnosis(agent, tape)
-    first = next(
+    first: Any = next(
         (item.arguments for item in tape.items if isinstance(item.function, torch.nn.Module)), ((), {})
     )
     return {"items": len(tape.items), "lost_a_link": tape.lost_a_link, "input_shape": input_shape(*first)}

@@ -83,7 +83,7 @@ class LayerClock(Clock):
             if node is None or node in self.claimed or hasattr(node, "variable"):
                 continue
             self.claimed.add(node)
-            node.register_prehook(functools.partial(self._turn_to, owner and (owner, "backward")))
+            node.register_prehook(functools.partial(self._turn_to, (owner, "backward") if owner else None))
             nodes.extend(following for following, _ in node.next_functions)
 
     def _enter(self, name: str, module: nn.Module, args: Any, kwargs: Any) -> None:

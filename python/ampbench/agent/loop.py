@@ -183,7 +183,7 @@ class Loop:
         if self.on_clip is not None:
             parameters = parameters if isinstance(parameters, torch.Tensor) else list(parameters)
             self.on_clip(
-                parameters, float(args[0] if args else kwargs.get("max_norm", kwargs.get("clip_value")))
+                parameters, float(args[0] if args else kwargs.get("max_norm", kwargs.get("clip_value", 0)))
             )
         if self.infers:
             return torch.zeros(())

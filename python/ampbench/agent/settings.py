@@ -69,6 +69,9 @@ def impose_tf32(patches: Patches, matmul: bool, cudnn: bool) -> None:
     if matmul != own_matmul or level == "medium":
         torch.set_float32_matmul_precision("high" if matmul else "highest")
     backends.cudnn.allow_tf32 = cudnn
+    if hasattr(backends.cudnn, "conv") and not cudnn:
+        # The old switch leaves these to inherit from torch.backends.fp32_precision, which may say TF32.
+        backends.cudnn.conv.fp32_precision = backends.cudnn.rnn.fp32_precision = "ieee"
 
 
 def pin_cudnn_switch(patches: Patches, name: str, value: bool) -> None:

@@ -7,6 +7,7 @@ the loss are items too, since Lightning's training_step, a GAN or a loss functio
 from __future__ import annotations
 
 import copy
+import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,16 +63,16 @@ class Tape(TorchFunctionMode):
             patches.before_forward(module, self._enter_module)
             patches.after_forward(module, self._leave_module)
         patches.wrap(torch.autograd, "backward", self._backward, compilable=True)
-        apply = vars(torch.autograd.Function)["apply"].__func__
+        apply = inspect.getattr_static(torch.autograd.Function, "apply")
         patches.set(torch.autograd.Function, "apply", classmethod(self._custom_function(apply)))
         patches.enter_context(self)
 
     def __torch_function__(self, function: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return self._record(function, args, kwargs or {})
 
-    def _custom_function(self, original: Function) -> Function:
+    def _custom_function(self, original: Any) -> Function:
         def apply(kind: Any, *args: Any, **kwargs: Any) -> Any:
-            return self._record(lambda *a, **k: original(kind, *a, **k), args, kwargs)
+            return self._record(original.__get__(None, kind), args, kwargs)
 
         return apply
 
@@ -137,25 +138,22 @@ class Tape(TorchFunctionMode):
             self._calls.pop()
 
     def _keep_loss(self, loss: torch.Tensor) -> None:
-        """Accumulation repeats itself, so a loss counts only if it reaches a model that no earlier one did."""
+        """Accumulation repeats itself, so a loss counts only if it is the first to reach some model."""
         if id(loss) not in self._slots:
             return
-        needed = self._needed_for([self._slots[id(loss)]])
-        models = {
-            id(item.function)
-            for item in needed
-            if isinstance(item.function, nn.Module) and item.with_gradients
-        }
+        needed = self._needed_for([self._slots[id(loss)]], by_gradients=True)
+        models = {id(item.function) for item in needed if isinstance(item.function, nn.Module)}
         if not self.losses or not models <= self._covered:
             self.losses.append(self._slots[id(loss)])
             self._covered |= models
 
-    def _needed_for(self, slots: list[int]) -> list[Item]:
+    def _needed_for(self, slots: list[int], by_gradients: bool = False) -> list[Item]:
+        """With `by_gradients`, it stops where backward would, as at detach()."""
         wanted, needed = set(slots), []
         for item in reversed(self.items):
             if wanted.intersection(item.writes):
                 needed.append(item)
-                wanted |= item.reads
+                wanted |= {s for s in item.reads if not by_gradients or self._alive[s].requires_grad}
         return needed[::-1]
 
     def finish(self) -> None:

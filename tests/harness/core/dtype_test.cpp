@@ -76,5 +76,31 @@ TEST(RoundedTo, OverflowsInFp16ButNotInBf16) {
   EXPECT_EQ(rounded_to(DType::f32, 0.1F), 0.1F);
 }
 
+// From the table in "FP8 Formats for Deep Learning" (Micikevicius and others, 2022).
+TEST(Fp8, HasThePublishedLimits) {
+  EXPECT_EQ(from_fp8_bits(DType::e4m3, 0x7e), 448);
+  EXPECT_EQ(from_fp8_bits(DType::e4m3, 0x08), 0x1p-6);
+  EXPECT_EQ(from_fp8_bits(DType::e4m3, 0x01), 0x1p-9);
+  EXPECT_EQ(from_fp8_bits(DType::e5m2, 0x7b), 57344);
+  EXPECT_EQ(from_fp8_bits(DType::e5m2, 0x04), 0x1p-14);
+  EXPECT_EQ(from_fp8_bits(DType::e5m2, 0x01), 0x1p-16);
+}
+
+TEST(Fp8, RoundsToTheNearestAndTiesToEvenAndSaturates) {
+  for (const DType type : {DType::e4m3, DType::e5m2}) {
+    const int last = to_fp8_bits(type, largest_fp8(type));
+    for (int code = 0; code < last; ++code) {
+      const float low = from_fp8_bits(type, static_cast<std::uint8_t>(code));
+      const float middle = (low + from_fp8_bits(type, static_cast<std::uint8_t>(code + 1))) / 2;
+      EXPECT_EQ(to_fp8_bits(type, -low), code | 0x80);
+      EXPECT_EQ(to_fp8_bits(type, std::nextafter(middle, 0.0F)), code);
+      EXPECT_EQ(to_fp8_bits(type, middle), code + code % 2);
+      EXPECT_EQ(to_fp8_bits(type, std::nextafter(middle, INFINITY)), code + 1);
+    }
+    EXPECT_EQ(rounded_to(type, INFINITY), largest_fp8(type));
+    EXPECT_TRUE(std::isnan(rounded_to(type, NAN)));
+  }
+}
+
 }  // namespace
 }  // namespace ampbench

@@ -64,7 +64,7 @@ TEST(RunFindings, IdlingThatOnlyRecordingCausedIsNoFinding) {
   expect_threshold("launch-bound", 4, 9.9, [](CaseResult& c, double busy_ms) {
     c.activity = Activity{{.step_ms = 30,
                            .busy_ms = busy_ms,
-                           .step = {.idle_ms = 30 - busy_ms},
+                           .step = {.kernels = 1000, .idle_ms = 30 - busy_ms},
                            .idle_ms = {{timeline::IdleCause::host, 30 - busy_ms}}}};
   });
 }

@@ -77,7 +77,7 @@ def test_other_ways_to_write_it_mean_the_same(ampbench, text):
         ("batch = 4", "\u00e9paisseur = 4", 1, "not valid TOML"),
         ("batch = 4", "batch = 4 \u0448\u0442", 1, "not valid TOML"),
         ("batch = 4", "batch = 4\u3001", 1, "not valid TOML"),
-        ("input = [6]", "input = []", 2, "one to three axes"),
+        ("input = [6]", "input = []", 2, "one to four axes"),
         ("input", "inputs", 2, "did you mean 'input'?"),
         ('"mse"', '"hinge"', 3, "unknown loss 'hinge'"),
         ('"mse"', "mse", 3, "not valid TOML"),

@@ -68,7 +68,7 @@ TEST(SimulatedSettings, RefuseWhatTheyDoNotKnow) {
   EXPECT_TRUE(contains(message_of<InputError>([] { parse_settings("V100", "", ""); }), "T4, A100, H100"));
   EXPECT_THROW(parse_settings("T4", "", "sideways"), InputError);
   for (const char* fault :
-       {"fire", "memory", "memory=lots", "sticky=fp8", "sticky=bf16:0", "start-error=0"}) {
+       {"fire", "memory", "memory=lots", "sticky=fp4", "sticky=bf16:0", "start-error=0"}) {
     EXPECT_THROW(parse_settings("T4", fault, ""), InputError) << fault;
   }
 }

@@ -1,4 +1,5 @@
 #include "harness/backend/check/op_case.h"
+#include "harness/backend/check/plan_check.h"
 #include "harness/core/error.h"
 #include "tests/simulated_gpu/checks/fixture.h"
 
@@ -58,6 +59,33 @@ TEST_F(CudaOps, MatchTheReferenceOnA100WithWarpsReversed) {
 TEST_F(CudaOps, MatchTheReferenceOnH100) {
   start("H100");
   expect_reference(kAllPrecisions);
+}
+
+TEST_F(CudaOps, MatchTheReferenceInFp8InBothOrdersOfWarps) {
+  for (const char* warps : {"forward", "reversed"}) {
+    start("H100", "", warps);
+    expect_reference({Precision::fp8});
+  }
+}
+
+TEST_F(CudaOps, AnFp8MatmulFallsBackToABiasKernelOrIsUnsupported) {
+  start("H100", "no-bias-heuristic");
+  expect_reference({Precision::fp8}, "scaled gemm");
+  start("H100", "no-heuristic");
+  const ScaledGemm op{tensor(DType::e4m3, {16, 16}), tensor(DType::e4m3, {16, 16}), tensor(DType::f32, {1}),
+                      tensor(DType::f32, {1}), tensor(DType::bf16, {16, 16})};
+  EXPECT_TRUE(contains(message_of<Unsupported>([&] { planner->plan(op); }), "cuBLASLt has no algorithm"));
+}
+
+TEST_F(CudaOps, AWrongFp8MatmulIsCaughtAtItsRealShape) {
+  for (const char* fault : {"", "wrong-gemm=fp8"}) {
+    start("H100", fault);
+    const ScaledGemm op{tensor(DType::e5m2, {40, 64}), tensor(DType::e4m3, {32, 64}), tensor(DType::f32, {1}),
+                        tensor(DType::f32, {1}), tensor(DType::f32, {40, 32})};
+    const Plan plan = planner->plan(op);
+    const Buffer workspace = backend->allocate(plan.workspace_bytes);
+    EXPECT_EQ(check_plan(*backend, op, plan, workspace.get()).has_value(), *fault != 0);
+  }
 }
 
 TEST_F(CudaOps, FallBackWhenTheHeuristicFindsNothing) {

@@ -35,23 +35,34 @@ struct ConvolutionCall {
   Blend blend;
   bool tf32;
 
+  // The pixel of x, counted across the batch, under one tap of y's pixel; or -1 in the padding.
+  [[nodiscard]] int64_t input_pixel(int64_t pixel, int64_t tap) const {
+    int64_t input = 0;
+    int64_t step = 1;
+    for (std::size_t axis = stride.size(); axis > 0; --axis) {
+      const int64_t at = pixel % y.extents[axis] * stride[axis - 1] - padding[axis - 1] +
+                         tap % w.extents[axis] * dilation[axis - 1];
+      if (at < 0 || at >= x.extents[axis]) return -1;
+      input += at * step;
+      step *= x.extents[axis];
+      pixel /= y.extents[axis];
+      tap /= w.extents[axis];
+    }
+    return pixel * step + input;
+  }
+
   // Calls use(x, w, y, count) with the indices of each run of one group's channels that meet.
   template <class Use>
   void for_each_run(const Use& use) const {
-    const int64_t channels = w.extents[3];
+    const int64_t channels = w.extents.back();
     const int64_t filters = w.extents[0];
-    const int64_t filters_in_group = filters / (x.extents[3] / channels);
-    const int64_t taps = w.extents[1] * w.extents[2];
-    const int64_t plane = y.extents[1] * y.extents[2];
-    for (int64_t pixel = 0; pixel < y.extents[0] * plane; ++pixel) {
+    const int64_t filters_in_group = filters / (x.extents.back() / channels);
+    const int64_t taps = product_of(w.extents) / filters / channels;
+    const int64_t pixels = product_of(y.extents) / filters;
+    for (int64_t pixel = 0; pixel < pixels; ++pixel) {
       for (int64_t tap = 0; tap < taps; ++tap) {
-        const int64_t row =
-            pixel % plane / y.extents[2] * stride[0] - padding[0] + tap / w.extents[2] * dilation[0];
-        const int64_t column =
-            pixel % y.extents[2] * stride[1] - padding[1] + tap % w.extents[2] * dilation[1];
-        if (row < 0 || row >= x.extents[1] || column < 0 || column >= x.extents[2]) continue;
-        const int64_t input = ((pixel / plane * x.extents[1] + row) * x.extents[2] + column) * x.extents[3];
-        for (int64_t k = 0; k < filters; ++k)
+        const int64_t input = input_pixel(pixel, tap) * x.extents.back();
+        for (int64_t k = 0; input >= 0 && k < filters; ++k)
           use(input + k / filters_in_group * channels, (k * taps + tap) * channels, pixel * filters + k,
               channels);
       }
@@ -107,14 +118,16 @@ Work convolution_work(const Record& plan, const Addresses& addresses) {
   const Record& operation = plan.graph->child(CUDNN_ATTR_OPERATIONGRAPH_OPS);
   const ConvolutionNames& names = kConvolutionNames.at(operation.type);
   const Record& window = operation.child(names.window);
+  const auto axes = window.one<int64_t>(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS);
   require_simulated(
-      window.one<int64_t>(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS) == 2 &&
+      (axes == 2 || axes == 3) &&
           window.one<cudnnConvolutionMode_t>(CUDNN_ATTR_CONVOLUTION_CONV_MODE) == CUDNN_CROSS_CORRELATION &&
           window.one<cudnnDataType_t>(CUDNN_ATTR_CONVOLUTION_COMP_TYPE) == CUDNN_DATA_FLOAT,
       "this kind of convolution");
   require_param(addresses.size() == 3, "a convolution that is not given three tensors");
   const auto view = [&](Record::Name name) {
-    return bound_view(operation.child(name), addresses).permuted({0, 2, 3, 1});
+    const View bound = bound_view(operation.child(name), addresses);
+    return axes == 2 ? bound.permuted({0, 2, 3, 1}) : bound.permuted({0, 2, 3, 4, 1});
   };
   ConvolutionCall call{names.result,
                        view(names.x),

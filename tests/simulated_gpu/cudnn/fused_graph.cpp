@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <set>
 
 #include "tests/simulated_gpu/cudnn/record.h"
@@ -16,6 +17,7 @@ struct Node {
   const Record* operation;
   std::vector<const Record*> inputs;
   const Record* output;
+  bool gives_statistics = false;
 };
 
 Node node_of(const Record& operation) {
@@ -40,17 +42,46 @@ Node node_of(const Record& operation) {
   return node;
 }
 
-// For each element of `whole`, its index in a packed tensor whose axes of size 1 are broadcast.
+#if CUDNN_VERSION >= 91300
+constexpr auto kWholeAttention = CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR;
+
+// Attention with no mask is one operation. It becomes a node for its output, and one for its statistics.
+std::vector<Node> nodes_of(const Record& operation) {
+  if (operation.type != kWholeAttention) return {node_of(operation)};
+  std::vector<const Record*> inputs;
+  for (const Record::Name name :
+       {CUDNN_ATTR_OPERATION_SDPA_FWD_QDESC, CUDNN_ATTR_OPERATION_SDPA_FWD_KDESC,
+        CUDNN_ATTR_OPERATION_SDPA_FWD_VDESC, CUDNN_ATTR_OPERATION_SDPA_FWD_SCALEDESC})
+    inputs.push_back(&operation.child(name));
+  std::vector<Node> nodes{{&operation, inputs, &operation.child(CUDNN_ATTR_OPERATION_SDPA_FWD_ODESC)}};
+  if (operation.children.contains(CUDNN_ATTR_OPERATION_SDPA_FWD_STATSDESC))
+    nodes.push_back({&operation, inputs, &operation.child(CUDNN_ATTR_OPERATION_SDPA_FWD_STATSDESC), true});
+  require_simulated(operation.children.size() == inputs.size() + nodes.size(), "this option of attention");
+  return nodes;
+}
+#else
+constexpr std::optional<cudnnBackendDescriptorType_t> kWholeAttention;
+std::vector<Node> nodes_of(const Record& operation) { return {node_of(operation)}; }
+#endif
+
+// For each element of `whole`, its index in a packed tensor whose shorter axes are broadcast. As with
+// grouped-query heads, an index of such an axis stands for a run of neighbours.
 Extents broadcast_indices(const Extents& part, const Extents& whole) {
   require_simulated(part.size() == whole.size(), "broadcasting between ranks");
-  View view{CUDA_R_32F, whole, Extents(whole.size())};
-  int64_t stride = 1;
-  for (std::size_t axis = part.size(); axis-- > 0;) {
-    view.strides[axis] = part[axis] == 1 ? 0 : stride;
-    stride *= part[axis];
+  Extents indices{0};
+  for (std::size_t axis = 0; axis < part.size(); ++axis) {
+    require_param(whole[axis] % part[axis] == 0, "extents that do not broadcast");
+    Extents longer;
+    for (const int64_t outer : indices) {
+      for (int64_t i = 0; i < whole[axis]; ++i)
+        longer.push_back(outer * part[axis] + i / (whole[axis] / part[axis]));
+    }
+    indices = std::move(longer);
   }
-  return view.positions();
+  return indices;
 }
+
+Extents batch_axes(const Extents& matrices) { return {matrices.begin(), matrices.end() - 2}; }
 
 float pointwise_value(cudnnPointwiseMode_t mode, float x, float b, float t) {
   switch (mode) {
@@ -84,6 +115,7 @@ class GraphValues {
   std::map<int64_t, Floats> by_id;
 
   [[nodiscard]] Floats evaluate(const Node& node) const {
+    if (node.operation->type == kWholeAttention) return attention(node);
     switch (node.operation->type) {
       case CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR:
         return product(node);
@@ -109,16 +141,42 @@ class GraphValues {
     const Floats& a = input(node, 0);
     const Floats& b = input(node, 1);
     Floats c(product_of(shape));
-    require_simulated(
-        std::ssize(a) * columns == std::ssize(c) * depth && std::ssize(b) * rows == std::ssize(c) * depth,
-        "a broadcast product");
+    require_simulated(std::ssize(a) * columns == std::ssize(c) * depth,
+                      "a product whose first operand is broadcast");
+    const Extents matrix_of_b =
+        broadcast_indices(batch_axes(node.inputs[1]->layout().extents), batch_axes(shape));
     for (int64_t row = 0; row < std::ssize(c) / columns; ++row) {
       for (int64_t k = 0; k < depth; ++k) {
         for (int64_t j = 0; j < columns; ++j)
-          c[row * columns + j] += a[row * depth + k] * b[(row / rows * depth + k) * columns + j];
+          c[row * columns + j] += a[row * depth + k] * b[(matrix_of_b[row / rows] * depth + k) * columns + j];
       }
     }
     return c;
+  }
+
+  // The statistics are each row's log of the sum of exponentials.
+  [[nodiscard]] Floats attention(const Node& node) const {
+    const Extents of_queries = node.inputs[0]->layout().extents;
+    const Extents of_keys = node.inputs[1]->layout().extents;
+    const int64_t size = of_queries.back();
+    const int64_t keys = of_keys[2];
+    const Extents shared_head = broadcast_indices(batch_axes(of_keys), batch_axes(of_queries));
+    const Floats& q = input(node, 0);
+    Floats y(q.size());
+    Floats statistics;
+    for (int64_t row = 0; row < std::ssize(q) / size; ++row) {
+      const int64_t first = shared_head[row / of_queries[2]] * keys * size;
+      std::vector<double> scores(keys);
+      for (int64_t i = 0; i < keys * size; ++i)
+        scores[i / size] += q[row * size + i % size] * input(node, 1)[first + i] * input(node, 3)[0];
+      double sum = 0;
+      for (const double score : scores) sum += std::exp(score);
+      statistics.push_back(static_cast<float>(std::log(sum)));
+      for (int64_t i = 0; i < keys * size; ++i)
+        y[row * size + i % size] +=
+            static_cast<float>(std::exp(scores[i / size]) / sum) * input(node, 2)[first + i];
+    }
+    return node.gives_statistics ? statistics : y;
   }
 
   [[nodiscard]] Floats reduction(const Node& node) const {
@@ -174,8 +232,9 @@ class GraphValues {
 std::vector<Node> in_running_order(const Record& graph) {
   std::vector<Node> waiting;
   std::set<int64_t> unmade;
-  for (const auto& operation : graph.children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS))
-    unmade.insert(waiting.emplace_back(node_of(*operation)).output->id());
+  for (const auto& operation : graph.children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS)) {
+    for (const Node& node : nodes_of(*operation)) unmade.insert(waiting.emplace_back(node).output->id());
+  }
   std::vector<Node> ordered;
   while (!waiting.empty()) {
     const auto ready = std::ranges::find_if(waiting, [&](const Node& node) {

@@ -2,6 +2,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <bit>
 #include <cmath>
@@ -12,6 +13,7 @@
 namespace ampbench::simulated {
 
 std::size_t element_bytes(cudaDataType type) {
+  if (is_fp8(type)) return 1;
   require_simulated(type == CUDA_R_32F || type == CUDA_R_16F || type == CUDA_R_16BF, "this data type");
   return type == CUDA_R_32F ? 4 : 2;
 }
@@ -19,6 +21,8 @@ std::size_t element_bytes(cudaDataType type) {
 float load(cudaDataType type, const void* start, std::size_t index) {
   if (type == CUDA_R_16F) return __half2float(static_cast<const __half*>(start)[index]);
   if (type == CUDA_R_16BF) return __bfloat162float(static_cast<const __nv_bfloat16*>(start)[index]);
+  if (type == CUDA_R_8F_E4M3) return static_cast<float>(static_cast<const __nv_fp8_e4m3*>(start)[index]);
+  if (type == CUDA_R_8F_E5M2) return static_cast<float>(static_cast<const __nv_fp8_e5m2*>(start)[index]);
   return static_cast<const float*>(start)[index];
 }
 

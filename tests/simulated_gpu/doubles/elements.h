@@ -7,7 +7,9 @@
 
 namespace ampbench::simulated {
 
-// CUDA_R_32F, CUDA_R_16F or CUDA_R_16BF.
+inline bool is_fp8(cudaDataType type) { return type == CUDA_R_8F_E4M3 || type == CUDA_R_8F_E5M2; }
+
+// CUDA_R_32F, CUDA_R_16F or CUDA_R_16BF. FP8 is only loaded.
 std::size_t element_bytes(cudaDataType type);
 float load(cudaDataType type, const void* start, std::size_t index);
 void store(cudaDataType type, void* start, std::size_t index, float value);

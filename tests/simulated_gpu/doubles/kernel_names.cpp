@@ -3,6 +3,7 @@
 #include <array>
 
 #include "tests/simulated_gpu/doubles/device.h"
+#include "tests/simulated_gpu/doubles/elements.h"
 
 namespace ampbench::simulated {
 namespace {
@@ -61,6 +62,7 @@ constexpr auto kHopperFp32 =
 
 const char* matmul_kernel(cudaDataType type, bool tf32) {
   const int capability = card().capability;
+  if (is_fp8(type)) return "nvjet_sm90_qqtst_128x128_128x6_2x1_v_bz_TNT";
   if (type == CUDA_R_16BF) {
     return capability >= 90 ? "nvjet_sm90_tst_128x256_64x4_2x1_v_bz_coopA_TNT"
                             : "ampere_bf16_s16816gemm_bf16_128x128_ldg8_f2f_stages_64x3_tn";

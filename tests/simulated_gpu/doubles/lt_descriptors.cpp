@@ -73,6 +73,9 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t matmul,
   if (name == CUBLASLT_MATMUL_DESC_TRANSB) return attribute.into(fields.op_b);
   if (name == CUBLASLT_MATMUL_DESC_EPILOGUE) return attribute.into(fields.epilogue);
   if (name == CUBLASLT_MATMUL_DESC_BIAS_POINTER) return attribute.into(fields.bias);
+  if (name == CUBLASLT_MATMUL_DESC_A_SCALE_POINTER) return attribute.into(fields.fp8.a_scale);
+  if (name == CUBLASLT_MATMUL_DESC_B_SCALE_POINTER) return attribute.into(fields.fp8.b_scale);
+  if (name == CUBLASLT_MATMUL_DESC_FAST_ACCUM) return attribute.into(fields.fp8.fast_accumulation);
   return unknown_attribute();
 }
 

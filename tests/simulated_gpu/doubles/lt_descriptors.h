@@ -19,6 +19,7 @@ struct LtMatmul : cublasLtMatmulDescOpaque_t {
   std::int32_t op_a = CUBLAS_OP_N, op_b = CUBLAS_OP_N;
   std::uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
   const void* bias = nullptr;
+  Fp8Options fp8;
 };
 
 struct LtPreference : cublasLtMatmulPreferenceOpaque_t {

@@ -46,7 +46,10 @@ Product described(const LtMatmul& matmul, const std::array<cublasLtMatrixLayout_
           matrix(1),
           matrix(2),
           matrix(3),
-          has_bias(matmul) ? matmul.bias : nullptr};
+          has_bias(matmul) ? matmul.bias : nullptr,
+          nullptr,
+          0,
+          matmul.fp8};
 }
 
 LtAlgorithm choose_algorithm(const Product& product, const LtPreference& preference) {

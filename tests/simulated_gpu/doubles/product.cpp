@@ -90,6 +90,10 @@ void multiply(const Product& product, float alpha, float beta, bool tf32) {
 void run_product(const Product& product, float alpha, float beta, bool tf32) {
   std::string precision = tf32 ? "tf32" : "fp32";
   if (product.a.type != CUDA_R_32F) precision = product.a.type == CUDA_R_16F ? "fp16" : "bf16";
+  if (is_fp8(product.a.type)) precision = "fp8";
+  for (const void* scale : {product.fp8.a_scale, product.fp8.b_scale}) {
+    if (scale != nullptr) alpha *= load(CUDA_R_32F, scale, 0);
+  }
   const std::size_t count = ++device().products_run[precision];
   const auto strikes = [&](const std::optional<ProductFault>& fault) {
     return fault && fault->precision == precision && count >= fault->nth;
@@ -103,6 +107,28 @@ void run_product(const Product& product, float alpha, float beta, bool tf32) {
   multiply(product, strikes(faults().wrong_gemm) ? 1.5F * alpha : alpha, beta, tf32);
 }
 
+// cuBLAS, cublasLtMatmul: the requirements and the table of types for FP8, as they stand for Ada and Hopper.
+void require_valid_fp8(const Product& product) {
+  const auto supported = [](bool holds, const char* mistake) {
+    require(holds, CUBLAS_STATUS_NOT_SUPPORTED, mistake);
+  };
+  const Matrix& a = product.a;
+  const Matrix& b = product.b;
+  supported(card().capability >= 89, "FP8 below compute capability 8.9");
+  supported(is_fp8(a.type) && is_fp8(b.type) && (a.type == CUDA_R_8F_E4M3 || b.type == CUDA_R_8F_E4M3),
+            "FP8 with another type, or E5M2 with E5M2");
+  supported(product.compute == CUBLAS_COMPUTE_32F && product.c.type == product.d.type,
+            "types that do not go together");
+  supported(product.op_a == CUBLAS_OP_T && product.op_b == CUBLAS_OP_N, "FP8 that is not TN");
+  for (const Matrix* matrix : {&a, &b, &product.d}) {
+    const auto bytes = static_cast<int64_t>(element_bytes(matrix->type));
+    supported(matrix->rows * bytes % 16 == 0 && matrix->leading * bytes % 16 == 0,
+              "FP8 with a size that is no multiple of 16 bytes");
+  }
+  require_simulated(!is_fp8(product.d.type) && (product.bias == nullptr || product.d.type != CUDA_R_32F),
+                    "an FP8 result, or a bias on an FP32 one");
+}
+
 }  // namespace
 
 bool rounds_to_tf32(const Product& product) {
@@ -111,7 +137,7 @@ bool rounds_to_tf32(const Product& product) {
 
 // cuBLAS, cublasGemmEx and cublasLtMatmul: their tables of types and of return values.
 void require_valid(const Product& product) {
-  const auto& [compute, op_a, op_b, a, b, c, d, bias, workspace, workspace_bytes] = product;
+  const auto& [compute, op_a, op_b, a, b, c, d, bias, workspace, workspace_bytes, fp8] = product;
   require_simulated(compute == CUBLAS_COMPUTE_32F || compute == CUBLAS_COMPUTE_32F_PEDANTIC ||
                         compute == CUBLAS_COMPUTE_32F_FAST_TF32,
                     "this compute type");
@@ -128,6 +154,10 @@ void require_valid(const Product& product) {
   // cuBLAS, cublasGemmStridedBatchedEx: "C[i] matrices must not overlap".
   require(d.batch <= 1 || d.stride >= d.rows * d.columns, CUBLAS_STATUS_INVALID_VALUE,
           "outputs that overlap");
+  if (is_fp8(a.type) || is_fp8(b.type)) return require_valid_fp8(product);
+  // cublasLt.h, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER.
+  require(fp8.a_scale == nullptr && fp8.b_scale == nullptr, CUBLAS_STATUS_INVALID_VALUE,
+          "a scale for a type that has none");
   require(a.type == b.type && c.type == d.type && (d.type == a.type || d.type == CUDA_R_32F) &&
               (compute != CUBLAS_COMPUTE_32F_FAST_TF32 || a.type == CUDA_R_32F),
           CUBLAS_STATUS_NOT_SUPPORTED, "types that do not go together");
@@ -155,6 +185,9 @@ void enqueue_product(cudaStream_t stream, const Product& product, const void* al
     require(!overlap(matrix->data, span_bytes(*matrix), product.workspace, product.workspace_bytes) &&
                 (matrix == &d || !overlap(matrix->data, span_bytes(*matrix), d.data, span_bytes(d))),
             CUBLAS_STATUS_INVALID_VALUE, "an output or a workspace that overlaps an operand");
+  }
+  for (const void* scale : {product.fp8.a_scale, product.fp8.b_scale}) {
+    if (scale != nullptr) require_on_device({CUDA_R_32F, 1, 1, 1, 1, 0, scale});
   }
   if (beta_value != 0) require_on_device(product.c);
   ++device().counters.library_calls;

@@ -16,6 +16,12 @@ struct Matrix {
   const void* data = nullptr;
 };
 
+struct Fp8Options {
+  const void* a_scale = nullptr;  // Floats on the device, read when the product runs. Null is 1.
+  const void* b_scale = nullptr;
+  std::int8_t fast_accumulation = 0;
+};
+
 struct Product {
   cublasComputeType_t compute;
   cublasOperation_t op_a, op_b;
@@ -23,6 +29,7 @@ struct Product {
   const void* bias = nullptr;  // One element for each row of d, in its type.
   void* workspace = nullptr;
   std::size_t workspace_bytes = 0;
+  Fp8Options fp8;
 };
 
 // The rules that need no addresses. Both throw Refusal<cublasStatus_t>.

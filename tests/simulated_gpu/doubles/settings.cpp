@@ -35,7 +35,8 @@ std::optional<ProductFault> parse_product_fault(const std::string& text) {
   const std::size_t colon = text.find(':');
   const std::string precision = text.substr(0, colon);
   const auto nth = parse_count(colon == std::string::npos ? "1" : text.substr(colon + 1));
-  const bool known = precision == "fp32" || precision == "tf32" || precision == "fp16" || precision == "bf16";
+  const bool known = precision == "fp32" || precision == "tf32" || precision == "fp16" ||
+                     precision == "bf16" || precision == "fp8";
   if (!known || !nth) return std::nullopt;
   return ProductFault{precision, *nth};
 }

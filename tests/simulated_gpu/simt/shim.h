@@ -35,6 +35,13 @@ T atomicAdd(T* address, std::type_identity_t<T> value) {
   return old;
 }
 
+inline int atomicMax(int* address, int value) {
+  const int old = *address;
+  *address = value > old ? value : old;
+  return old;
+}
+
+inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 #define __expf expf  // glibc declares that name and does not export it.
 

@@ -69,7 +69,7 @@ class ScriptSteps {
   const RecordedStep& recorded(CaseSpec spec) {
     Precision& precision = spec.settings.precision;
     if (precision == Precision::tf32 || precision == Precision::torch_default) precision = Precision::fp32;
-    if (name_of(precision) == "fp8") precision = Precision::bf16;
+    if (precision == Precision::fp8) precision = Precision::bf16;
     if (precision == Precision::as_is && !facts_.autocast) precision = baseline();
     const auto known = std::ranges::find(recordings_, spec, [](const auto& entry) { return entry.first; });
     if (known != recordings_.end()) return known->second;

@@ -4,6 +4,7 @@
 #include "harness/core/text.h"
 #include "reports/cluster/cluster.h"
 #include "reports/documents/markdown.h"
+#include "reports/fp8_break_even.h"
 #include "reports/json/saved_runs.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/commands/command.h"
@@ -53,6 +54,9 @@ int write_report(const ReportFlags& flags) {
     out.save_report(runs, accuracies);
     if (!markdown) {
       for (const std::string& note : cluster_notes(runs)) fmt::print("{}", wrapped(note, "", "  "));
+      for (const Results& run : runs) {
+        if (const auto fp8 = fp8_break_even(run)) fmt::print("{}", wrapped(fp8->sentence, "", "  "));
+      }
     }
     fmt::print(markdown ? stderr : stdout, "Report: {}\n", printable(out.report_path().string()));
   }

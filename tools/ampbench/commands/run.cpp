@@ -31,7 +31,17 @@ Axes axes_from(const RunFlags& flags) {
   return axes;
 }
 
-std::vector<TracedOp> operations_to_measure(const RunFlags& flags) {
+// Without its folder, or the endings that profilers and compressors add.
+std::string trace_stem(const std::string& path) {
+  std::string name = std::filesystem::path(path).filename().string();
+  for (const std::string_view ending :
+       {".gz", ".tar", ".zip", ".json", ".sqlite", ".nsys-rep", ".trace", ".pt"}) {
+    if (name.ends_with(ending)) name.resize(name.size() - ending.size());
+  }
+  return name.empty() ? "trace" : name;
+}
+
+TracedOps operations_to_measure(const RunFlags& flags) {
   const bool shapes_a_step = !flags.workloads.empty() || flags.axes.given_beyond(kTraces) ||
                              !flags.set.empty() || !flags.keep_fp32.empty() || flags.vary_shapes != "1";
   if (shapes_a_step || flags.advise || flags.trace || flags.profile) {
@@ -39,11 +49,16 @@ std::vector<TracedOp> operations_to_measure(const RunFlags& flags) {
         "--from-trace times single operations as the trace has them, so it takes no workload, and of the "
         "axes only --precision, --layout and --autotune");
   }
-  const timeline::Analysis analysis = timeline::analyse(timeline::read_trace(flags.from_trace));
+  const timeline::Timeline trace = timeline::read_trace(flags.from_trace);
+  const timeline::Analysis analysis = timeline::analyse(trace);
   TracedOps traced = traced_ops_of(analysis);
+  const std::string& name = flags.script.name();
+  traced.name = name.empty() ? traced_model_name(trace) : name;
+  if (traced.name.empty()) traced.name = trace_stem(flags.from_trace);
+  // Traces that the user gives one name are one model, whatever has changed between them.
+  if (!name.empty()) traced.digest.clear();
   traced.notes.insert(traced.notes.begin(), analysis.warnings.begin(), analysis.warnings.end());
-  for (const std::string& note : traced.notes) fmt::print(stderr, "ampbench: warning: {}\n", printable(note));
-  return traced.ops;
+  return traced;
 }
 
 int run_script(const RunFlags& flags, const std::vector<std::string>& arguments) {
@@ -77,7 +92,7 @@ int run_benchmark(const RunFlags& flags, const std::vector<std::string>& argumen
     throw InputError(
         "--trace records through CUPTI, which --no-cupti and --profile turn off; drop one of them");
   if (flags.script.given()) return run_script(flags, arguments);
-  flags.script.refuse_without_script();
+  flags.script.refuse_without_script(/*may_have_name=*/!flags.from_trace.empty());
   if (const auto flag = flags.axes.given_beyond(kWorkloads))
     throw InputError("{} is for a script; give its command after `--`", *flag);
   if (flags.resume && flags.overwrite) throw InputError("pass either --resume or --overwrite");
@@ -88,7 +103,7 @@ int run_benchmark(const RunFlags& flags, const std::vector<std::string>& argumen
              .seed = static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0})),
              .profile = flags.profile,
              .layers = flags.layers};
-  if (!flags.from_trace.empty()) common.traced_ops = operations_to_measure(flags);
+  if (!flags.from_trace.empty()) common.replay = operations_to_measure(flags);
   std::vector<WorkloadSource> sources;
   for (const std::string& name : flags.workloads) sources.push_back(find_workload(name));
 
@@ -129,8 +144,8 @@ Command run_command(const std::vector<std::string>& arguments) {
        {"--vary-shapes", "N", "Cycle through N input sizes", &f.vary_shapes},
        {"--layers", "", "Also time each layer", &f.layers},
        {"--advise", "", "Measure each fix that applies, and rank them by gain", &f.advise},
-       {"--from-trace", "TRACE", "Time a PyTorch trace's matmuls and convolutions, in place of a workload",
-        &f.from_trace},
+       {"--from-trace", "TRACE",
+        "Time a PyTorch trace's matmuls, convolutions and attention, in place of a workload", &f.from_trace},
        {"--trace", "", "Write a Chrome trace of each case, for Perfetto or `explain`", &f.trace},
        {"--no-cupti", "", "Skip the pass that counts kernels and idle time", &f.no_cupti},
        {"--budget", "SECONDS", "Timing for each case, once it has 10 rounds (default: 2)", &f.budget},

@@ -29,15 +29,16 @@ bool is_an_input(const std::string& word) {
 
 void ScriptFlags::add_to(Command& command) {
   command.script = &options_.command;
-  command.flags.push_back(
-      {"--name", "NAME", "What to call a script in the results (default: its file's name)", &options_.name});
+  command.flags.push_back({"--name", "NAME",
+                           "What to call a script or a trace in the results (default: its file's name)",
+                           &options_.name});
   command.flags.push_back(
       {"--wait", "SECONDS", "How long a script may go without a training step (default: 600)", &wait_});
   command.flags.push_back({"--attach", "DIR", "For the Python package's own use", &options_.attach});
 }
 
-void ScriptFlags::refuse_without_script() const {
-  if (!given() && (!options_.name.empty() || !wait_.empty()))
+void ScriptFlags::refuse_without_script(bool may_have_name) const {
+  if (!given() && ((!may_have_name && !name().empty()) || !wait_.empty()))
     throw InputError("--name and --wait are for a script; give its command after `--`");
 }
 

@@ -11,8 +11,9 @@ class ScriptFlags {
   void add_to(Command& command);
 
   [[nodiscard]] bool given() const { return options_.given(); }
+  [[nodiscard]] const std::string& name() const { return options_.name; }
   // Throws InputError if one of these flags came with no script.
-  void refuse_without_script() const;
+  void refuse_without_script(bool may_have_name = false) const;
   [[nodiscard]] pytorch::ScriptOptions options(const std::string& device) const;
 
  private:

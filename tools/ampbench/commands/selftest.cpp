@@ -88,7 +88,8 @@ void check_fixtures(Backend& backend, const FlagTexts& paths, const std::vector<
 
 int run_selftest(const SelftestFlags& flags) {
   std::vector<Precision> precisions = without_as_is(enum_list<Precision>("--precision", flags.precision));
-  if (precisions.empty()) precisions = {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16};
+  if (precisions.empty())
+    precisions = {Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16, Precision::fp8};
   const OpenDevice device = open_device(flags.device);
   Backend& backend = *device.backend;
   fmt::print("Checking {}{} against {}\n", device.platform.source == "simulated" ? "a simulated " : "",
@@ -123,7 +124,7 @@ Command selftest_command() {
   return {"selftest",
           "Check every operation on a device against the reference.",
           {{"--device", "DEVICE", "auto (default), cpu, cuda:N", &flags->device},
-           {"--precision", "LIST", "Only these (default: fp32,tf32,fp16,bf16)", &flags->precision},
+           {"--precision", "LIST", "Only these (default: fp32,tf32,fp16,bf16,fp8)", &flags->precision},
            {"--quick", "", "Only the cases that `run` checks first", &flags->quick},
            {"--against", "PATH", "Replay PyTorch fixtures instead: a file or a folder", &flags->against}},
           [flags] { return run_selftest(*flags); }};

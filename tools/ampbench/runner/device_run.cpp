@@ -52,9 +52,11 @@ DeviceRun::DeviceRun(const RunRequest& request, const Platform& platform)
   Job common = request.common;
   common.device = platform.device.id;
   // CUPTI serves one profiler at a time, so it stays off under --profile.
-  common.record = common.traced_ops.empty() && (on_gpu ? request.cupti && !common.profile : request.trace);
-  jobs_ = common.traced_ops.empty() ? plan_jobs(request.sources, axes, common, on_gpu)
-                                    : std::vector{traced_job(axes, common, on_gpu)};
+  common.record = !common.replay && (on_gpu ? request.cupti && !common.profile : request.trace);
+  jobs_ = common.replay ? std::vector{traced_job(axes, common, on_gpu)}
+                        : plan_jobs(request.sources, axes, common, on_gpu);
+  if (common.replay)
+    std::ranges::transform(common.replay->notes, std::back_inserter(results_.notes), as_sentence);
   results_.sweep = sweep_digest(jobs_);
   if (request.shard) {
     jobs_ = take_shard(std::move(jobs_), *request.shard);

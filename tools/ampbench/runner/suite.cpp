@@ -22,9 +22,17 @@ std::vector<WorkloadSource> suite_workloads(bool on_gpu) {
           find_workload("gpt2")};
 }
 
-// Layout and the search add cases only where there are images. deepspeech2's time goes to its RNNs.
+// Layout and the search add cases only where there are images. deepspeech2's time goes to its RNNs, and vit's
+// to its matmuls.
 Axes suite_axes(Axes axes, const WorkloadSource& source, bool on_gpu) {
-  if (source.file == "deepspeech2.toml") return axes;
+  if (source.file == "deepspeech2.toml" || source.file == "vit.toml") return axes;
+  const bool asks_about_fp8 = source.file == "mlp.toml" || source.file == "llama.toml";
+  if (asks_about_fp8 && axes.chosen(&StepSettings::precision).empty()) {
+    std::vector precisions{Precision::fp32, Precision::tf32, Precision::fp16, Precision::bf16,
+                           Precision::fp8};
+    if (!on_gpu) std::erase(precisions, Precision::tf32);
+    axes.choose(&StepSettings::precision, precisions);
+  }
   if (axes.chosen(&StepSettings::layout).empty())
     axes.choose(&StepSettings::layout, {Layout::contiguous, Layout::channels_last});
   if (axes.chosen(&StepSettings::autotune).empty() && on_gpu)
@@ -99,9 +107,9 @@ std::string stand_ins_note(const Results& results) {
 
 Job traced_job(const Axes& axes, const Job& common, bool on_gpu) {
   const bool has_convolutions =
-      std::ranges::any_of(common.traced_ops, [](const TracedOp& op) { return !op.w.empty(); });
+      std::ranges::any_of(common.replay->ops, [](const TracedOp& op) { return op.convolution.has_value(); });
   Job job = common;
-  job.cases = expand_traced_cases(axes, has_convolutions, on_gpu);
+  job.cases = expand_traced_cases(common.replay->name, axes, has_convolutions, on_gpu);
   job.want_every_case();
   return job;
 }

@@ -13,7 +13,7 @@ void reject_unknown_variables(const std::vector<WorkloadSource>& sources, const 
 std::vector<Job> plan_jobs(const std::vector<WorkloadSource>& sources, const Axes& axes, const Job& common,
                            bool on_gpu);
 
-// For `common.traced_ops`, across the precisions, and the layouts if any is a convolution.
+// For `common.replay`, across the precisions, and the layouts if any is a convolution.
 Job traced_job(const Axes& axes, const Job& common, bool on_gpu);
 
 // Below compute capability 8.0 there is no TF32, so torch-default is measured only if it was asked for.

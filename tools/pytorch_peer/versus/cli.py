@@ -19,6 +19,7 @@ from .rounds import Interval, alternate, median_interval, ratio
 from .theirs import eager_steps, other_algorithm, square_products
 
 _GEMM_SIDE = 8192
+_PRECISIONS = (*PRECISIONS, "fp8")
 _GRAPH = "fused, graph"
 
 Times = list[list[float]]
@@ -50,8 +51,8 @@ def parse_arguments() -> argparse.Namespace:
     options.size = options.size or ("full" if options.on_gpu else "small")
     options.precision = (options.precision or ("fp32,fp16" if options.on_gpu else "fp32")).lower().split(",")
     options.workloads = options.workloads or sorted(path.stem for path in BUILT_IN.glob("*.toml"))
-    if options.rounds < 10 or not set(options.precision) <= set(PRECISIONS):
-        parser.error(f"--rounds must be 10 or more, and --precision among {', '.join(PRECISIONS)}")
+    if options.rounds < 10 or not set(options.precision) <= set(_PRECISIONS):
+        parser.error(f"--rounds must be 10 or more, and --precision among {', '.join(_PRECISIONS)}")
     if options.on_gpu and not (options.device.startswith("cuda") and torch.cuda.is_available()):
         parser.error(f"this PyTorch cannot use '{options.device}'; pass --device cpu")
     return options
@@ -112,10 +113,18 @@ def compare_steps(programs: Path, name: str, options: argparse.Namespace, errors
 
 def compare_operations(programs: Path, options: argparse.Namespace) -> Iterator[Row]:
     device = f"--device={options.device}"
-    if supports("cuda", "bf16"):
+    for precision in ("bf16", "fp8"):
+        if not supports("cuda", precision):
+            continue
         shape = "--shape=" + ",".join([str(_GEMM_SIDE)] * 3)
-        flags = device, shape, "--precision=bf16", "--benchmark_filter=forward", "--benchmark_repetitions=5"
-        product = square_products(_GEMM_SIDE, "bf16", "cuda")
+        flags = (
+            device,
+            shape,
+            f"--precision={precision}",
+            f"--benchmark_filter=forward/{precision}/",
+            "--benchmark_repetitions=5",
+        )
+        product = square_products(_GEMM_SIDE, precision, "cuda")
         ours: list[float] = []
         theirs: list[float] = []
         # Five rounds at a time, since each of our runs starts a process.
@@ -124,7 +133,7 @@ def compare_operations(programs: Path, options: argparse.Namespace) -> Iterator[
             ours += [run["real_time"] / 1000 for run in runs if run["run_type"] == "iteration"]
             theirs += [product(60) for _ in range(5)]
         medians = statistics.median(ours), statistics.median(theirs)
-        yield Row("GEMM rate", f"{_GEMM_SIDE} cubed, bf16", ratio(theirs, ours), *medians)
+        yield Row("GEMM rate", f"{_GEMM_SIDE} cubed, {precision}", ratio(theirs, ours), *medians)
     for program, pattern in {
         "bench_cast": "/134217728/",
         "bench_scaler": "(unscale|check)/gpt2",
@@ -132,7 +141,7 @@ def compare_operations(programs: Path, options: argparse.Namespace) -> Iterator[
     }.items():
         flags = (
             device,
-            "--precision=fp16",
+            "--precision=fp16,fp8" if program == "bench_cast" else "--precision=fp16",
             f"--benchmark_filter={pattern}",
             "--benchmark_repetitions=10",
             "--hold-queue",

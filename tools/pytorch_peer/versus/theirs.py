@@ -6,9 +6,10 @@ from collections.abc import Callable
 import torch
 
 from ..data import synthetic_batch
+from ..fp8 import quantize, scaled_mm
 from ..model import Model
-from ..training import HALF_TYPES, Autocast, Trainer
-from ..workload import Layer, Workload
+from ..training import HALF_TYPES, Autocast, Trainer, channels_last_format
+from ..workload import Workload, all_layers
 from .rounds import Block
 
 # Enough for the loss scale to fall from 65,536 to where it stays.
@@ -36,7 +37,7 @@ def eager_steps(workload: Workload, device: str, precision: str, form: str, chan
     x, target = (tensor.to(device) for tensor in synthetic_batch(workload, model.output_shape))
     forward = Autocast(model.network, workload.loss, precision, device, channels_last)
     trainer = Trainer(workload, model.network, forward, precision, form)
-    layout = torch.channels_last if channels_last and x.dim() == 4 else torch.contiguous_format
+    layout = channels_last_format(x) if channels_last else torch.contiguous_format
     # The copies match our input phase, and a change of layout is in our step too.
     block = timed(device, lambda: trainer.step(x.clone(memory_format=layout), target.clone()))
     block(_WARM_UP_STEPS.get(precision, 3))
@@ -45,22 +46,24 @@ def eager_steps(workload: Workload, device: str, precision: str, form: str, chan
 
 def square_products(side: int, precision: str, device: str) -> Block:
     a, b = (torch.rand(side, side, device=device).mul(2).sub(1).to(HALF_TYPES[precision]) for _ in range(2))
-    block = timed(device, lambda: torch.matmul(a, b.T))
+    if precision == "fp8":
+        a8, b8 = (quantize(matrix, torch.float8_e4m3fn) for matrix in (a, b))
+        block = timed(device, lambda: scaled_mm(a8, b8, None, torch.bfloat16))
+    else:
+        block = timed(device, lambda: torch.matmul(a, b.T))
     block(3)
     return block
 
 
-def _all_layers(layers: list[Layer]) -> list[Layer]:
-    return [inner for layer in layers for inner in (layer, *_all_layers(layer.body + layer.shortcut))]
-
-
 def other_algorithm(workload: Workload, device: str, precision: str, channels_last: bool) -> str:
     """Where PyTorch does not call what we call; empty if it does."""
-    layers = _all_layers(workload.layers)
+    layers = all_layers(workload.layers)
     kinds = {layer.kind for layer in layers}
     if device == "cpu":
         return "CPU autocast follows other rules" if precision in HALF_TYPES else ""
-    grouped = any(layer.kind == "conv2d" and layer.options.get("groups", 1) > 1 for layer in layers)
+    if precision == "fp8":
+        return "eager PyTorch takes several kernels to quantise a tensor"
+    grouped = any(layer.kind.startswith("conv") and layer.options.get("groups", 1) > 1 for layer in layers)
     if grouped and not channels_last and precision != "fp16":
         return "PyTorch has its own depthwise kernel"
     if precision == "bf16" and kinds & {"gru", "lstm"}:

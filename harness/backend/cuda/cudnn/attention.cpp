@@ -6,18 +6,22 @@ namespace {
 
 // Before the frontend is asked, since these reasons are clearer than its own.
 void require_fused_attention(const CudnnContext& context, const FusedAttention& op) {
-  if (op.qkv.type == DType::f32) throw Unsupported("cuDNN's fused attention is for FP16 and BF16");
+  if (op.x.type == DType::f32) throw Unsupported("cuDNN's fused attention is for FP16 and BF16");
   if (context.target.capability < 80)
     throw Unsupported("fused attention needs compute capability 8.0 or later");
   if (op.head_size() % 8 != 0)
     throw Unsupported("fused attention needs a head size that divides by 8, not {}", op.head_size());
 }
 
-// Queries, keys and values lie side by side in each row.
-void add_thirds(AttentionAddresses& addresses, AttentionTensor first, const Tensor& packed) {
-  const std::size_t third = static_cast<std::size_t>(packed.shape[2] / 3) * size_of(packed.type);
-  for (std::int64_t part = 0; part < 3; ++part)
-    addresses[first + part] = packed.data() + static_cast<std::size_t>(part) * third;
+// Queries, keys and values, or their gradients, whose ids follow `first` in that order.
+void add_parts(AttentionAddresses& addresses, AttentionTensor first, const FusedAttention& op,
+               const Tensor& x, const Tensor& memory) {
+  const auto at_column = [&](Index column) {
+    return (memory ? memory : x).data() + static_cast<std::size_t>(column) * size_of(x.type);
+  };
+  addresses[first] = x.data();
+  addresses[first + 1] = at_column(op.key_column());
+  addresses[first + 2] = at_column(op.value_column());
 }
 
 Plan attention_plan(CudnnContext& context, const FusedAttention& op, bool backward,
@@ -30,7 +34,7 @@ Plan attention_plan(CudnnContext& context, const FusedAttention& op, bool backwa
                                &context.compiled.attentions.get(key, context.attention_compilation, build));
   }
   const AttentionGraph& graph = *context.attentions.at(key);
-  add_thirds(addresses, kQuery, op.qkv);
+  add_parts(addresses, kQuery, op, op.x, op.memory);
   addresses[kOutput] = op.y.data();
   if (op.reserve) addresses[kStatistics] = op.reserve.data();
   auto run = [&graph, addresses, handle = context.target.handle](std::byte* workspace) mutable {
@@ -47,7 +51,7 @@ Plan attention_plan(CudnnContext& context, const FusedAttention& op, bool backwa
 
 // One FP32 log-sum for each row of each head.
 std::size_t reserve_bytes(CudnnContext& /*context*/, const FusedAttention& op) {
-  return static_cast<std::size_t>(op.y.shape[0] * op.heads * op.y.shape[1]) * sizeof(float);
+  return static_cast<std::size_t>(op.y.shape[0] * op.form.heads * op.y.shape[1]) * sizeof(float);
 }
 
 Plan make_plan(CudnnContext& context, const FusedAttention& op) {
@@ -56,10 +60,10 @@ Plan make_plan(CudnnContext& context, const FusedAttention& op) {
 
 Plan make_plan(CudnnContext& context, const FusedAttentionBackward& op) {
   AttentionAddresses addresses{{kDOutput, op.dy.data()}};
-  add_thirds(addresses, kDQuery, op.dqkv);
+  add_parts(addresses, kDQuery, op.forward, op.dx, op.dmemory);
   Plan plan = attention_plan(context, op.forward, true, addresses);
   // There the frontend uploads sequence lengths from a temporary, which a graph would read after it is gone.
-  if (cudnnGetVersion() <= 91500 && op.dy.shape[1] % 128 != 0) {
+  if (cudnnGetVersion() <= 91500 && op.forward.key_steps() % 128 != 0) {
     plan.graph_refusal =
         "fused attention in a graph needs a multiple of 128 steps, or a cuDNN later than 9.15.0";
   }

@@ -28,8 +28,10 @@ constexpr std::array<DirectionNames, 3> kDirectionNames{{
      CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA},
 }};
 
-// The shape is N, C, H, W in both layouts; only the strides differ.
-Descriptor graph_tensor(const Tensor& tensor, Index id, Index alignment) {
+// The shape is N, C, ... in both layouts; only the strides differ. As in PyTorch, a 1-D convolution runs as a
+// 2-D one of height 1.
+Descriptor graph_tensor(Tensor tensor, Index id, Index alignment) {
+  if (tensor.shape.size() == 3) tensor = tensor.as_image();
   return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
       .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, cudnn_type(tensor.type))
       .set(CUDNN_ATTR_TENSOR_DIMENSIONS, tensor.shape)
@@ -42,15 +44,18 @@ Descriptor graph_tensor(const Tensor& tensor, Index id, Index alignment) {
 // cuDNN infers the groups from x's and w's channels. We ask for FP32 sums, as PyTorch does; an engine that
 // splits them may still add the parts in the output's type.
 Descriptor convolution_window(const Window& window) {
-  const auto both = [](const Pair& pair) { return Shape{pair[0], pair[1]}; };
+  const auto with_height = [](Shape values, Index height) {
+    if (values.size() == 1) values.insert(values.begin(), height);
+    return values;
+  };
   return Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
-      .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, Shape{2})
+      .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, Shape{std::ssize(with_height(window.size, 1))})
       .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
       .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
-      .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, both(window.padding))
-      .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, both(window.padding))
-      .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, both(window.dilation))
-      .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, both(window.stride))
+      .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, with_height(window.padding, 0))
+      .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, with_height(window.padding, 0))
+      .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, with_height(window.dilation, 1))
+      .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, with_height(window.stride, 1))
       .finalize("describing a convolution");
 }
 

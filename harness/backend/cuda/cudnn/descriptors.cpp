@@ -31,6 +31,8 @@ cudnnDataType_t cudnn_type(DType type) {
       return CUDNN_DATA_BFLOAT16;
     case DType::i32:
     case DType::u8:
+    case DType::e4m3:
+    case DType::e5m2:
       break;
   }
   refuse_type(type, "cuDNN");

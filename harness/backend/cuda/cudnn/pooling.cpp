@@ -12,7 +12,7 @@ struct PoolingDescriptors {
         y(tensor_descriptor(op.y)),
         pooling(
             make_owned("describing pooling", cudnnCreatePoolingDescriptor, cudnnDestroyPoolingDescriptor)) {
-    const auto ints = [](const Pair& pair) {
+    const auto ints = [](const Shape& pair) {
       return std::array{static_cast<int>(pair[0]), static_cast<int>(pair[1])};
     };
     // NaN must pass, or an overflow could hide from the scaler.

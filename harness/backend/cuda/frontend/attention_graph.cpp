@@ -24,56 +24,56 @@ namespace {
 namespace fe = cudnn_frontend;
 using GraphTensor = fe::graph::Tensor_attributes;
 
-// cuDNN's axes are batch, head, step and feature; the strides pick those out of rows of `row_width`.
-void lay_out(GraphTensor& tensor, const FusedAttention& op, AttentionTensor id, Index row_width) {
-  const Index steps = op.y.shape[1];
+// cuDNN's axes are batch, head, step and feature; the strides pick those out of the rows of `stored`.
+void lay_out(GraphTensor& tensor, const FusedAttention& op, AttentionTensor id) {
+  const bool is_key_or_value = id == kKey || id == kValue || id == kDKey || id == kDValue;
+  const Tensor& of_queries = id == kOutput || id == kDOutput ? op.y : op.x;
+  const Shape& stored = (is_key_or_value ? op.keys_and_values() : of_queries).shape;
   tensor.set_uid(id)
-      .set_dim({op.y.shape[0], op.heads, steps, op.head_size()})
-      .set_stride({steps * row_width, op.head_size(), row_width, 1});
+      .set_dim({stored[0], is_key_or_value ? op.form.kv_heads : op.form.heads, stored[1], op.head_size()})
+      .set_stride({stored[1] * stored[2], op.head_size(), stored[2], 1});
 }
 
 void lay_out_statistics(GraphTensor& tensor, const FusedAttention& op) {
   const Index steps = op.y.shape[1];
   tensor.set_uid(kStatistics)
       .set_data_type(fe::DataType_t::FLOAT)
-      .set_dim({op.y.shape[0], op.heads, steps, 1})
-      .set_stride({op.heads * steps, steps, 1, 1});
+      .set_dim({op.y.shape[0], op.form.heads, steps, 1})
+      .set_stride({op.form.heads * steps, steps, 1, 1});
 }
 
 void add_attention(fe::graph::Graph& graph, const FusedAttention& op, bool backward) {
-  const Index width = op.y.shape[2];
   const float scale = 1 / std::sqrt(static_cast<float>(op.head_size()));
-  const auto input = [&](AttentionTensor id, Index row_width) {
+  const auto input = [&](AttentionTensor id) {
     auto tensor = graph.tensor(GraphTensor().set_name("input" + std::to_string(id)));
-    lay_out(*tensor, op, id, row_width);
+    lay_out(*tensor, op, id);
     return tensor;
   };
-  const auto q = input(kQuery, 3 * width);
-  const auto k = input(kKey, 3 * width);
-  const auto v = input(kValue, 3 * width);
+  const auto q = input(kQuery);
+  const auto k = input(kKey);
+  const auto v = input(kValue);
   if (!backward) {
     const bool training = static_cast<bool>(op.reserve);
     const auto [output, statistics] = graph.sdpa(q, k, v,
                                                  fe::graph::SDPA_attributes()
                                                      .set_name("attention")
                                                      .set_generate_stats(training)
-                                                     .set_causal_mask(true)
+                                                     .set_causal_mask(op.form.causal)
                                                      .set_attn_scale(scale));
-    lay_out(output->set_output(true), op, kOutput, width);
+    lay_out(output->set_output(true), op, kOutput);
     if (training) lay_out_statistics(statistics->set_output(true), op);
     return;
   }
   const auto statistics = graph.tensor(GraphTensor().set_name("statistics"));
   lay_out_statistics(*statistics, op);
-  const auto [dq, dk, dv] =
-      graph.sdpa_backward(q, k, v, input(kOutput, width), input(kDOutput, width), statistics,
-                          fe::graph::SDPA_backward_attributes()
-                              .set_name("attention_backward")
-                              .set_causal_mask(true)
-                              .set_attn_scale(scale));
-  lay_out(dq->set_output(true), op, kDQuery, 3 * width);
-  lay_out(dk->set_output(true), op, kDKey, 3 * width);
-  lay_out(dv->set_output(true), op, kDValue, 3 * width);
+  const auto [dq, dk, dv] = graph.sdpa_backward(q, k, v, input(kOutput), input(kDOutput), statistics,
+                                                fe::graph::SDPA_backward_attributes()
+                                                    .set_name("attention_backward")
+                                                    .set_causal_mask(op.form.causal)
+                                                    .set_attn_scale(scale));
+  lay_out(dq->set_output(true), op, kDQuery);
+  lay_out(dk->set_output(true), op, kDKey);
+  lay_out(dv->set_output(true), op, kDValue);
 }
 
 // The whole message has a page for each engine that declined.
@@ -92,6 +92,8 @@ fe::DataType_t frontend_type(DType type) {
     case DType::f32:
     case DType::i32:
     case DType::u8:
+    case DType::e4m3:
+    case DType::e5m2:
       break;
   }
   refuse_type(type, "fused attention");
@@ -107,7 +109,7 @@ AttentionGraph build_attention(const CudnnTarget& target, const FusedAttention& 
                       short_reason(status.get_message()));
   };
   const auto graph = std::make_shared<fe::graph::Graph>();
-  graph->set_io_data_type(frontend_type(op.qkv.type))
+  graph->set_io_data_type(frontend_type(op.x.type))
       .set_intermediate_data_type(fe::DataType_t::FLOAT)
       .set_compute_data_type(fe::DataType_t::FLOAT)
       .set_sm_version(target.capability);

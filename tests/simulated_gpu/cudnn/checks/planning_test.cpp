@@ -118,6 +118,61 @@ TEST_P(FullSize, FusedAttentionGetsPlansOrItsReason) {
   }
 }
 
+// R3D-18's stem and a 3x3x3, Whisper's second convolution, and the doublings of a 2-D and a 3-D decoder.
+TEST_P(FullSize, ConvolutionsOfOtherDimensionsAndTransposedOnesGetPlans) {
+  start(GetParam());
+  const cuda::CudnnTarget target{nullptr, description_of(card()), card().capability};
+  const std::vector<std::tuple<Shape, Index, ConvolutionForm>> layers{
+      {{8, 3, 16, 112, 112}, 64, {{{3, 7, 7}, {1, 2, 2}, {1, 3, 3}}}},
+      {{8, 64, 16, 56, 56}, 64, {{{3, 3, 3}, {1, 1, 1}, {1, 1, 1}}}},
+      {{16, 384, 3000}, 384, {{{3}, {2}, {1}}}},
+      {{16, 256, 28, 28},
+       128,
+       {.window = {{3, 3}, {2, 2}, {1, 1}}, .transposed = true, .output_padding = {1, 1}}},
+      {{2, 128, 16, 16, 16}, 64, {.window = {{2, 2, 2}, {2, 2, 2}}, .transposed = true}}};
+  for (const auto& [input, channels, form] : layers) {
+    for (const Layout layout : {Layout::contiguous, Layout::channels_last}) {
+      for (const DType type : {DType::f32, card().capability >= 80 ? DType::bf16 : DType::f16}) {
+        for (const Direction direction :
+             {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
+          const Convolution op =
+              form.op(direction, Tensor::make(type, input, layout),
+                      Tensor::make(type, form.weight_shape(input[1], channels), layout),
+                      Tensor::make(type, form.output_shape(input, channels), layout), Math::strict);
+          EXPECT_NO_THROW(cuda::ConvolutionEngines(target, op, {.may_compile = false}).first(1))
+              << signature(op);
+        }
+      }
+    }
+  }
+}
+
+class FusingCard : public FullSize {};
+
+// llama's, vit's, and Whisper's cross-attention.
+TEST_P(FusingCard, PlansEachFormOfAttention) {
+  if (!kHasFrontend) GTEST_SKIP() << "built without cudnn-frontend";
+  start(GetParam());
+  const auto sequence = [](Index steps, Index heads) {
+    return Tensor::make(DType::bf16, {8, steps, heads * 64});
+  };
+  for (const FusedAttention& op :
+       {FusedAttention{
+            {.heads = 9, .kv_heads = 3}, sequence(1024, 15), {}, sequence(1024, 9), make_reserve()},
+        FusedAttention{
+            {.heads = 12, .causal = false}, sequence(197, 36), {}, sequence(197, 12), make_reserve()},
+        FusedAttention{{.heads = 6, .causal = false},
+                       sequence(32, 6),
+                       sequence(1500, 12),
+                       sequence(32, 6),
+                       make_reserve()}}) {
+    EXPECT_TRUE(planner->plan(op).tensor_cores);
+    EXPECT_TRUE(planner->plan(FusedAttentionBackward{op, op.y, op.x, op.memory}).tensor_cores);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cards, FusingCard, testing::Values("H100", "A100"),
+                         [](const auto& test) { return test.param; });
 INSTANTIATE_TEST_SUITE_P(Cards, FullSize, testing::Values("H100", "A100", "T4"),
                          [](const auto& test) { return test.param; });
 
