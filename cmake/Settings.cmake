@@ -15,7 +15,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ampbench)
 # Sources are small and many, so most of a plain build, and of clang-tidy, would go to reading headers again.
 # The price: a file-local name must be unique within its target.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target's sources in batches")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
 
 include_directories(${PROJECT_SOURCE_DIR})
 set(AMPBENCH_WARNINGS -Wall -Wextra -Werror=switch -Wshadow=local -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)

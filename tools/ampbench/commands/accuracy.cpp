@@ -24,7 +24,6 @@ namespace ampbench {
 namespace {
 
 using accuracy::Report;
-using accuracy::Subject;
 
 struct AccuracyFlags {
   FlagTexts precision, loop, set, keep_fp32;
@@ -55,7 +54,7 @@ void with_file(const char* flag, const std::string& path, const std::function<vo
   }
 }
 
-void read_files(const AccuracyFlags& flags, Subject& subject, Report& report) {
+void read_files(const AccuracyFlags& flags, accuracy::Subject& subject, Report& report) {
   const bool reads_tokens = build_model({subject.workload}, {.mode = Mode::infer}).variants[0].vocab > 0;
   if (!flags.input.empty()) {
     with_file("--input", flags.input, [&](std::string_view bytes) {
@@ -81,7 +80,7 @@ void read_files(const AccuracyFlags& flags, Subject& subject, Report& report) {
     report.notes.emplace_back("The input is synthetic, and real data may reach larger values. Pass --input.");
 }
 
-Subject make_subject(const AccuracyFlags& flags, Report& report) {
+accuracy::Subject make_subject(const AccuracyFlags& flags, Report& report) {
   if (flags.workload.empty())
     throw InputError(
         "name a workload or a TOML file, which `ampbench workloads` lists, or give your script's command "
@@ -96,8 +95,8 @@ Subject make_subject(const AccuracyFlags& flags, Report& report) {
                                 assignments("--set", flags.set),
                                 flags.batch.empty() ? 0 : whole_value("--batch", flags.batch, kPositive)};
   reject_unknown_variables({source}, choices);
-  Subject subject{read_workload(source, choices), kept_patterns(flags.keep_fp32, {source}, choices),
-                  static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0}))};
+  accuracy::Subject subject{read_workload(source, choices), kept_patterns(flags.keep_fp32, {source}, choices),
+                            static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0}))};
   // A checkpoint needs the full model, but a laptop does not need the full batch.
   if (on_cpu && has_files && flags.size.empty() && flags.batch.empty())
     subject.workload.batch = std::min<Index>(subject.workload.batch, 2);
@@ -115,7 +114,7 @@ Subject make_subject(const AccuracyFlags& flags, Report& report) {
 }
 
 // Returns the precisions that ran.
-std::vector<Precision> add_outputs(Backend& backend, const Subject& subject,
+std::vector<Precision> add_outputs(Backend& backend, const accuracy::Subject& subject,
                                    const std::vector<Precision>& precisions,
                                    const accuracy::OutputCheck::OutputSink& sink, Report& report) {
   show_progress("outputs in fp32");
@@ -134,7 +133,7 @@ std::vector<Precision> add_outputs(Backend& backend, const Subject& subject,
   return ran;
 }
 
-void add_curves(Backend& backend, Subject& subject, const std::vector<Precision>& precisions,
+void add_curves(Backend& backend, accuracy::Subject& subject, const std::vector<Precision>& precisions,
                 const std::vector<LoopOrder>& loops, int steps, Report& report) {
   if (subject.workload.clip == 0 && std::ranges::count(loops, LoopOrder::clip_before_unscale) > 0) {
     subject.workload.clip = 1;
@@ -216,7 +215,7 @@ int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& a
     device.backend = accuracy::with_emulated_tf32(std::move(device.backend));
   Report report{.platform = device.platform, .command = command_line(arguments)};
   report.platform.software["ampbench"] = AMPBENCH_VERSION;
-  Subject subject = make_subject(flags, report);
+  accuracy::Subject subject = make_subject(flags, report);
   std::optional<OutputFolder> out;
   if (!flags.out.empty()) out.emplace(flags.out, flags.overwrite, kAccuracyFile);
   accuracy::OutputCheck::OutputSink save;
