@@ -72,8 +72,9 @@ GradientAgreement agreement_from(const Json& reply, Precision precision) {
   Cosine all;
   Cosine of_module;
   for (const Json& weight : reply.at("products")) {
-    if (agreement.layers.empty() || agreement.layers.back().name != weight.at("name")) {
-      agreement.layers.push_back({weight.at("name")});
+    const auto name = weight.at("name").get<std::string>();
+    if (agreement.layers.empty() || agreement.layers.back().name != name) {
+      agreement.layers.push_back({name});
       of_module = {};
     }
     std::vector<std::optional<double>> sums;

@@ -12,7 +12,7 @@ using enum Tier;
 constexpr CauseTraits kCauses[] = {
     {Cause::loop_order, "loop-order", "The training loop is out of order", breaks_training,
      rules::loop_order},
-    {Cause::overflow, "overflow", "FP16 overflows", loses_steps, rules::overflow},
+    {Cause::overflow, "overflow", "FP16 overflows", loses_steps, rules::overflow, "FP16 may be overflowing"},
     {Cause::input_bound, "input-bound", "The input pipeline is the limit", costs_time, rules::input_bound},
     {Cause::launch_bound, "launch-bound", "The CPU is the limit, and leaves the GPU idle", costs_time,
      rules::launch_bound},
@@ -35,7 +35,7 @@ constexpr CauseTraits kCauses[] = {
      rules::little_matmul},
     {Cause::rounding, "rounding", "Rounding changes the results", costs_time, nullptr},
     {Cause::scaler_misuse, "scaler-misuse", "The GradScaler is misused", breaks_training,
-     rules::scaler_misuse},
+     rules::scaler_misuse, "The loss may not be scaled as FP16 needs"},
     {Cause::low_precision_weights, "low-precision-weights", "The optimizer updates 16-bit weights",
      breaks_training, rules::low_precision_weights},
     {Cause::attention_fallback, "attention-fallback", "Attention falls back to its FP32 math backend",
@@ -51,7 +51,7 @@ constexpr CauseTraits kCauses[] = {
     {Cause::allocator, "allocator", "GPU memory is allocated again in every step", costs_time,
      rules::allocator},
     {Cause::incomplete_trace, "incomplete-trace", "The trace is incomplete", costs_time,
-     rules::incomplete_trace},
+     rules::incomplete_trace, "The trace may be incomplete"},
 };
 
 static_assert(std::ranges::all_of(kCauses,
@@ -87,7 +87,9 @@ Tier tier_of(const Finding& finding) {
 
 std::string headline_of(const Finding& finding) {
   const CauseTraits* traits = cause_named(finding.cause);
-  return traits ? std::string(traits->headline) : finding.cause;
+  if (traits == nullptr) return finding.cause;
+  return std::string(finding.tentative && !traits->tentative_headline.empty() ? traits->tentative_headline
+                                                                              : traits->headline);
 }
 
 }  // namespace ampbench

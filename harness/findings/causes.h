@@ -54,7 +54,8 @@ struct CauseTraits {
   Cause cause;
   std::string_view name, headline;
   Tier tier;
-  Outcome (*rule)(const Evidence&);  // Null where only `accuracy` can tell.
+  Outcome (*rule)(const Evidence&);     // Null where only `accuracy` can tell.
+  std::string_view tentative_headline;  // Where the usual one would claim too much.
 };
 
 std::span<const CauseTraits> all_causes();

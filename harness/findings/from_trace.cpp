@@ -60,6 +60,20 @@ void add_slowdowns(const timeline::Change& change, Evidence& seen) {
   }
 }
 
+// One rank that trains wrongly spoils the job, whichever rank the figures describe.
+void add_harm_on_any_rank(const timeline::Ranks& ranks, std::vector<Finding>& findings) {
+  for (const auto& [rank, analysis] : ranks.analyses) {
+    for (Finding& finding : find_causes(analysis, std::nullopt)) {
+      if (tier_of(finding) <= Tier::costs_time ||
+          std::ranges::count(findings, finding.cause, &Finding::cause) > 0)
+        continue;
+      finding.evidence = fmt::format("on rank {}, {}", rank, finding.evidence);
+      findings.push_back(std::move(finding));
+    }
+  }
+  rank_findings(findings);
+}
+
 }  // namespace
 
 std::optional<GpuModel> traced_gpu(const timeline::Analysis& analysis) {
@@ -116,7 +130,9 @@ std::vector<Finding> find_causes(const timeline::Analysis& analysis,
   }
   add_misaligned(analysis, seen);
   if (change && seen.amp) add_slowdowns(*change, seen);
-  return apply_rules(seen);
+  std::vector<Finding> findings = apply_rules(seen);
+  if (ranks) add_harm_on_any_rank(*ranks, findings);
+  return findings;
 }
 
 }  // namespace ampbench

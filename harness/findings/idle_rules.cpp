@@ -148,6 +148,9 @@ Outcome launch_bound(const Evidence& seen) {
         "one takes {:.1f} us{}",
         of_the_step(seen, idle_ms), seen.profile->step.kernels, seen.profile->median_kernel_us,
         idle_place(seen, IdleCause::host));
+    if (seen.trace != nullptr && noise(seen))
+      return Diagnosis{evidence, "First calls are slow on the CPU too, so judge this from later steps",
+                       idle_ms};
     return seen.trace != nullptr ? fixes_for_launches(seen).for_the(evidence, idle_ms)
                                  : Diagnosis{evidence, run_advice, idle_ms};
   }

@@ -107,7 +107,7 @@ Outcome misaligned(const Evidence& seen) {
               "F.scaled_dot_product_attention(query, key, value)");
   fixes.offer(!in_attention,
               seen.trace != nullptr
-                  ? "Pad them to a multiple of 64"
+                  ? "Pad each to the next multiple of 8, or of 64 where that adds little"
                   : "Pad them to a multiple of 8; `ampbench run --advise` measures the gain first");
   return fixes.for_the(
       "these sizes are not a multiple of 16 bytes, which the fastest kernels need: " + join(named, "; "),

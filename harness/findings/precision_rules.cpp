@@ -99,12 +99,16 @@ Outcome tf32_off(const Evidence& seen) {
   const double ratio = has_peaks ? seen.gpu->tf32_tflops / seen.gpu->fp32_tflops : 0;
   if (ms < 0.25 * seen.step_ms || seen.profile->of(Arithmetic::fp32) < 0.5 * seen.profile->step.matmul_ms)
     return std::nullopt;
+  const std::string evidence =
+      fmt::format("matmul in strict FP32 takes {}, on a card that has TF32", of_the_step(seen, ms));
+  if (has_peaks && ratio <= 1.1) {
+    return Diagnosis{evidence + ", though at no higher a peak", "Use autocast", ms,
+                     "with torch.autocast(\"cuda\", dtype=torch.bfloat16):\n    output = model(inputs)"};
+  }
   return Diagnosis{
-      fmt::format("matmul in strict FP32 takes {}, on a card that has TF32{}", of_the_step(seen, ms),
-                  ratio > 1.1 ? fmt::format("; at its peak, TF32 would save {} ms of that (modelled)",
-                                            milliseconds_text(ms * (1 - 1 / ratio)))
-                  : has_peaks ? ", though at no higher a peak"
-                              : ""),
+      evidence + (has_peaks ? fmt::format("; at its peak, TF32 would save {} ms of that (modelled)",
+                                          milliseconds_text(ms * (1 - 1 / ratio)))
+                            : ""),
       "Use autocast; or to stay in FP32, allow TF32", ms, "torch.set_float32_matmul_precision(\"high\")"};
 }
 

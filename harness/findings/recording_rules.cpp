@@ -7,6 +7,8 @@ namespace {
 
 using timeline::IdleCause;
 
+constexpr const char* kCopyAgain = "Copy or export the file again, and check that the disk had room for it";
+
 Outcome search_in_run(const Evidence& seen, const SearchResult& search) {
   const double cost = search.build_ms + search.trial_ms;
   const auto sizes = static_cast<double>(search.ms_by_input_size.size());
@@ -63,6 +65,8 @@ Outcome without_gpu_events(const Evidence& seen) {
                                  with_commas(static_cast<std::int64_t>(trace.foreign_events))),
                      "Open the trace in Perfetto, or in that accelerator's own profiler", seen.step_ms};
   }
+  if (trace.cut_short && (trace.clues.launches > 0 || trace.clues.ran_on_a_gpu))
+    return Diagnosis{"the file was cut short before the GPU's events", kCopyAgain, seen.step_ms};
   if (trace.clues.launches > 0) {
     return Diagnosis{
         fmt::format("it has {:.0f} kernel launches{} and no kernels, so CUPTI failed to record them",
@@ -154,11 +158,11 @@ Outcome incomplete_trace(const Evidence& seen) {
   }
   const std::string shorter = "Record fewer steps, and synchronise before the profiler stops";
   if (const double lost = trace.clues.launches_without_work;
-      lost > 0.3 * trace.clues.launches && trace.profile.step.idle_ms > 0.2 * seen.step_ms) {
+      lost > 0.1 * trace.clues.launches && trace.profile.step.idle_ms > 0.1 * seen.step_ms) {
     return Diagnosis{fmt::format("{:.0f} of {:.0f} launches have no kernel in the trace, so the GPU may be "
                                  "far busier than it looks",
                                  lost, trace.clues.launches),
-                     shorter, trace.profile.step.idle_ms};
+                     trace.cut_short ? kCopyAgain : shorter, trace.profile.step.idle_ms};
   }
   if (!trace.lost_events) return std::nullopt;
   return Diagnosis{

@@ -50,12 +50,13 @@ Outcome communication(const Evidence& seen) {
                                                           [](const auto& entry) { return entry.second; });
   if (name != "other") evidence += fmt::format("; {} ms of that is {}", milliseconds_text(most_ms), name);
   // What even the slowest rank pays is the communication itself. The rest is waiting for that rank.
-  const double waiting_ms =
-      seen.ranks != nullptr ? ms - seen.ranks->of_slowest.profile.exposed_communication_ms : 0;
+  const timeline::Analysis* slowest =
+      seen.ranks != nullptr ? &seen.ranks->analyses.at(seen.ranks->slowest) : nullptr;
+  const double waiting_ms = slowest != nullptr ? ms - slowest->profile.exposed_communication_ms : 0;
   if (waiting_ms < 0.5 * ms) return fixes_for_collective(seen, name).for_the(evidence, ms);
   evidence +=
       fmt::format(". About {} ms is waiting for rank {}", milliseconds_text(waiting_ms), seen.ranks->slowest);
-  for (const Finding& own : find_causes(seen.ranks->of_slowest, std::nullopt)) {
+  for (const Finding& own : find_causes(*slowest, std::nullopt)) {
     if (tier_of(own) != Tier::costs_time || is_cause(own, Cause::communication) || own.ms < 0.5 * waiting_ms)
       continue;
     return Diagnosis{fmt::format("{}, which has {}: {}", evidence, own.cause, own.evidence),

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kMostCases = 10000;
 
+// NOLINTNEXTLINE(readability-function-size): a table, which grows by a row for each axis
 std::vector<Axis> axis_table() {
   return {
       {.name = "batch",

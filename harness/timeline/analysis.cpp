@@ -30,6 +30,8 @@ void add_kernel(const Focus& focus, const Work& item, Phase phase, bool scales_f
   if (!item.facts->is_matmul()) return;
   const Arithmetic type = focus.arithmetic_of(item);
   usage.matmul_ms += ms;
+  // Muon and Shampoo multiply in a type of their own, which is not the model's precision.
+  if (phase == Phase::optimizer && item.launch != nullptr && item.launch->in_optimizer) return;
   sums.arithmetic_ms[type] += ms;
   if (kind == KernelClass::matmul && is_16_bit(type) && !item.facts->memory_bound) sums.plain_16_bit_ms += ms;
 }
@@ -105,7 +107,7 @@ void add_host_work(const std::vector<Operation>& operations, StepProfile& profil
     const Role role = operation.role;
     if (role == Role::matmul) {
       profile.class_ms[KernelClass::matmul] += operation.ms;
-      profile.arithmetic_ms[operation.type] += operation.ms;
+      if (operation.phase != Phase::optimizer) profile.arithmetic_ms[operation.type] += operation.ms;
     }
     if (role == Role::cast && operation.phase != Phase::input)
       profile.class_ms[KernelClass::cast] += operation.ms;
@@ -173,7 +175,9 @@ Analysis analyse(const Timeline& timeline, const Scope& scope) {
                     .clues = clues_in(focus, loop, all_steps, steps),
                     .case_name = scope.case_name,
                     .foreign_events = timeline.foreign_events,
-                    .lost_events = timeline.lost_events};
+                    .lost_events = timeline.lost_events,
+                    .cut_short = timeline.cut_short,
+                    .world_size = timeline.world_size};
   if (timeline.ranks.contains(focus.process)) analysis.rank = timeline.ranks.at(focus.process);
   StepProfile& profile = analysis.profile;
   add_steps(focus, loop, steps, profile);

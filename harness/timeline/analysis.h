@@ -61,7 +61,8 @@ struct Analysis {
   std::string case_name;
   std::optional<int> rank;
   std::size_t foreign_events = 0;
-  bool lost_events = false;
+  bool lost_events = false, cut_short = false;
+  int world_size = 0;
 
   [[nodiscard]] int steps_of_kind(StepKind kind) const {
     return static_cast<int>(std::ranges::count(steps, kind, &StepFigures::kind));

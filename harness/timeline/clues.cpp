@@ -108,10 +108,7 @@ class StepReader {
     const Role role = call.role();
     if (role == Role::launch) {
       clues_.launches += share_;
-      // A runtime call may hold the driver's, and only one of them has the kernel's number.
-      const bool covered = last_launch_ != nullptr && last_launch_->event->end >= call.event->end;
-      if (!call.queued_work && !covered) clues_.launches_without_work += share_;
-      last_launch_ = &call;
+      if (call.lost_work) clues_.launches_without_work += share_;
     }
     if (role != Role::allocate && role != Role::release) return;
     (role == Role::allocate ? clues_.allocations : clues_.releases) += share_;
@@ -191,7 +188,6 @@ class StepReader {
   std::set<std::size_t> allocating_;
   std::vector<Interval> attending_;
   std::map<TextId, std::pair<Nanos, const Work*>> unknown_;
-  const HostNode* last_launch_ = nullptr;
   const Work* longest_copy_ = nullptr;
   std::optional<Nanos> ddp_start_;
   bool broadcasts_ = false, after_bmm_ = false;

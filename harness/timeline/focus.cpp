@@ -55,6 +55,7 @@ Focus::Focus(const Timeline& whole, Scope part)
   nest();
   tie_work_to_calls();
   find_blocked_launches();
+  find_lost_work();
 }
 
 void Focus::choose_feed() {
@@ -144,6 +145,17 @@ void Focus::find_blocked_launches() {
         name(*item.launch).ends_with("GraphLaunch"))
       continue;
     host[item.launch - host.data()].blocked = busy.within(call) > call.length() - call.length() / 10;
+  }
+}
+
+void Focus::find_lost_work() {
+  const HostNode* last = nullptr;
+  for (HostNode& call : host) {
+    if (!call.is_call() || call.role() != Role::launch) continue;
+    // A runtime call may hold the driver's, and only one of them has the kernel's number.
+    const bool covered = last != nullptr && last->event->end >= call.event->end;
+    call.lost_work = !call.queued_work && !covered;
+    last = &call;
   }
 }
 

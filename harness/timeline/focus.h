@@ -20,6 +20,7 @@ struct HostNode {
   bool waits = false;        // A call that blocks until the GPU has caught up.
   bool blocked = false;      // A launch that had to wait for room in a full queue.
   bool queued_work = false;  // On any GPU.
+  bool lost_work = false;    // A launch whose kernel is not in the trace.
 
   [[nodiscard]] Interval time() const { return {event->start, event->end}; }
   [[nodiscard]] Role role() const { return facts->role; }
@@ -80,6 +81,7 @@ class Focus {
   void nest();
   void tie_work_to_calls();
   void find_blocked_launches();
+  void find_lost_work();
 
   std::vector<HostFacts> host_facts_;
 };

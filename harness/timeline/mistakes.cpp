@@ -7,6 +7,8 @@
 namespace ampbench::timeline {
 namespace {
 
+bool is_wrapped(const HostNode& node) { return node.parent != nullptr && node.parent->in_optimizer; }
+
 class MistakeFinder {
  public:
   MistakeFinder(const Focus& focus, Loop& loop) : focus_(focus), loop_(loop), counts_(loop.counts) {}
@@ -17,6 +19,9 @@ class MistakeFinder {
     }
     // A mistake in a loop is made on every turn. Something seen on a few is something else.
     if (2 * cleared_ > steps_) counts_.clears_before_step = cleared_;
+    // Of several optimizers, one may clear its own gradients and leave the other's.
+    counts_.discarded_passes = static_cast<int>(
+        std::ranges::count_if(unused_passes_, [&](int clearings) { return clearings >= optimizers_; }));
     if (counts_.optimizer_steps == 0 || counts_.discarded_passes < 2) counts_.discarded_passes = 0;
     if (counts_.unscales + counts_.scaler_updates > 0 || 2 * counts_.steps_on_scaled_gradients <= steps_)
       counts_.steps_on_scaled_gradients = 0;
@@ -25,9 +30,8 @@ class MistakeFinder {
  private:
   // What has become of the gradients of the last backward pass.
   struct Gradients {
-    int parameters = 0, zeroed = 0;
-    bool scaled = false, cleared = false, applied = false, read = false, rescaled = false,
-         next_forward = false;
+    int parameters = 0, zeroed = 0, clearings = 0, optimizers = 0;
+    bool scaled = false, applied = false, read = false, rescaled = false, next_forward = false;
     bool zeroed_at_once = false, clipping = false, next_batch = false;
   };
 
@@ -48,6 +52,8 @@ class MistakeFinder {
       std::shift_right(recent_.begin(), recent_.end(), 1);
       recent_[0] = &node;
     }
+    if (gradients_ && node.role() == Role::optimizer_step && !is_wrapped(node))
+      optimizers_ = std::max(optimizers_, ++gradients_->optimizers);
     if (gradients_ && !gradients_->applied) follow(node, *gradients_);
   }
 
@@ -60,9 +66,10 @@ class MistakeFinder {
   void begin_backward() {
     in_backward_ = true;
     ++counts_.backward_passes;
-    if (const auto& last = gradients_; last && last->parameters > 0 && last->cleared && !last->applied &&
-                                       !last->read && (last->next_batch || !loop_.has_loader))
-      ++counts_.discarded_passes;
+    if (const auto& last = gradients_; last && last->parameters > 0 && last->clearings > 0 &&
+                                       !last->applied && !last->read &&
+                                       (last->next_batch || !loop_.has_loader))
+      unused_passes_.push_back(last->clearings);
     const bool multiplied = recent_is(0, "aten::ones_like") && recent_is(1, "aten::mul");
     const std::string types = multiplied ? focus_.timeline.texts[recent_[1]->event->types] : "";
     const bool scaled =
@@ -81,7 +88,7 @@ class MistakeFinder {
     if (role == Role::optimizer_step) return judge_step(node, gradients);
     if (role == Role::update_scale) gradients.applied = true;  // The scaler skipped the step.
     if (role == Role::loader) gradients.next_batch = true;
-    if (role == Role::zero_grad) gradients.cleared = true;
+    if (role == Role::zero_grad) ++gradients.clearings;
     if (role == Role::matmul || name == "aten::linear" || name == "aten::conv2d")
       gradients.next_forward = true;
     if (gradients.next_forward || node.outermost == nullptr) return;
@@ -94,7 +101,7 @@ class MistakeFinder {
     if (role == Role::clamp) gradients.clipping = true;
     const bool in_place = name.ends_with('_');
     gradients.rescaled = gradients.rescaled || (in_place && !gradients.clipping);
-    if (!gradients.cleared)
+    if (gradients.clearings == 0)
       gradients.read = gradients.read || in_place || role == Role::norm ||
                        holds_any(name, {"sign", "clone", "cat", "pow"});
   }
@@ -124,6 +131,8 @@ class MistakeFinder {
   std::array<const HostNode*, 5> recent_{};  // The last operations, latest first.
   bool in_backward_ = false;
   int steps_ = 0, cleared_ = 0;
+  int optimizers_ = 1;              // The most that step after one backward pass.
+  std::vector<int> unused_passes_;  // For each that no step followed, the calls of zero_grad after it.
 };
 
 }  // namespace

@@ -45,7 +45,7 @@ inline Spellings spellings(IdleCause /*tag*/) {
 }
 
 template <class Key>
-double value_or_zero(const std::map<Key, double>& values, Key key) {
+double value_or_zero(const std::map<Key, double>& values, const Key& key) {
   const auto found = values.find(key);
   return found != values.end() ? found->second : 0;
 }

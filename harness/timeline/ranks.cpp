@@ -34,6 +34,21 @@ void add_totals(Totals& sum, const Totals& more) {
   }
 }
 
+std::string doubt_about(const Ranks& ranks) {
+  std::set<std::pair<std::string, bool>> kinds;
+  std::set<int> world_sizes;
+  for (const auto& [rank, analysis] : ranks.analyses) {
+    kinds.emplace(analysis.gpu ? analysis.gpu->name : "", analysis.clues.trains);
+    world_sizes.insert(analysis.world_size);
+  }
+  if (world_sizes.size() > 1 || (ranks.numbered_by_file && kinds.size() > 1))
+    return "these traces do not look like ranks of one job; to compare two runs, give their files one by one";
+  if (!ranks.numbered_by_file && *world_sizes.begin() > std::ssize(ranks.analyses))
+    return fmt::format("these are {} of the job's {} ranks, so the slowest may not be among them",
+                       ranks.analyses.size(), *world_sizes.begin());
+  return "";
+}
+
 }  // namespace
 
 Analysis rank_to_describe(std::vector<NamedAnalysis> all, std::optional<Ranks>& ranks) {
@@ -69,11 +84,12 @@ Analysis rank_to_describe(std::vector<NamedAnalysis> all, std::optional<Ranks>& 
   std::ranges::stable_sort(by_time, std::greater(), &RankFigures::own_ms);
   ranks->slowest = by_time[0].rank;
   ranks->skew_ms = by_time[0].own_ms() - by_time.back().own_ms();
-  ranks->of_slowest = *by_rank.at(ranks->slowest);
+  for (const auto& [rank, analysis] : by_rank) ranks->analyses[rank] = std::move(*analysis);
+  if (std::string doubt = doubt_about(*ranks); !doubt.empty()) warnings.insert(std::move(doubt));
   const RankFigures& median = by_time[by_time.size() / 2];
   const int rank =
       median.communication_ms >= 0.1 * median.step_ms && median.step_ms > 0 ? median.rank : ranks->slowest;
-  Analysis described = std::move(*by_rank.at(rank));
+  Analysis described = ranks->analyses.at(rank);
   described.rank = rank;
   described.totals = totals;
   described.warnings.assign(warnings.begin(), warnings.end());

@@ -18,8 +18,8 @@ struct Ranks {
   int slowest = 0;
   double skew_ms = 0;                           // Between the most and the least own time.
   std::map<std::string, double> collective_ms;  // Not hidden, on the average rank.
-  bool numbered_by_file = false;  // The traces do not say their ranks, and may not be of one job.
-  Analysis of_slowest;
+  bool numbered_by_file = false;     // The traces have no ranks of their own, and may not be of one job.
+  std::map<int, Analysis> analyses;  // By rank.
 };
 
 struct NamedAnalysis {

@@ -1,6 +1,7 @@
 #include "harness/timeline/steady.h"
 
 #include <functional>
+#include <set>
 
 namespace ampbench::timeline {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 struct Candidate {
   Step* step;
   double length = 0, compiling = 0, starting = 0, loading = 0;  // Nanoseconds.
-  double events = 0, forward = 0, backward = 0, kernels = 0;
+  double events = 0, forward = 0, backward = 0, kernels = 0, lost_kernels = 0;
   bool labelled_warm_up = false, updates = false;
   bool may_be_the_first = true;  // Of the program, and not only of the recording.
 
@@ -27,6 +28,7 @@ class Sorter {
       set_aside(StepKind::compilation, compiles);
     const auto is_cold = [](const Candidate& one) { return one.starting > 0.1 * one.length; };
     if (is_only_at_first(is_cold)) set_aside(StepKind::warm_up, is_cold);
+    lost_kernels();
     partial_ends();
     evaluation();
     slow_start();
@@ -58,6 +60,20 @@ class Sorter {
     }
     std::ranges::sort(values);
     return values;
+  }
+
+  // Kernels that the profiler lost look like idle time, in the next step too if the GPU lags the CPU.
+  void lost_kernels() {
+    const double usual = sorted(&Candidate::lost_kernels)[0];
+    std::set<const Step*> followers;
+    const auto has_lost = [&](const Candidate& one) {
+      return one.lost_kernels - usual > 0.05 * (one.kernels + one.lost_kernels);
+    };
+    for (const Candidate& one : left_) {
+      if (has_lost(one)) followers.insert(one.step + 1);
+    }
+    set_aside(StepKind::partial, has_lost);
+    set_aside(StepKind::partial, [&](const Candidate& one) { return followers.contains(one.step); });
   }
 
   // The recording may begin or end in the middle of a step. Of two steps, the first may just have done more.
@@ -119,6 +135,7 @@ void count_events(const Focus& focus, const Loop& loop, Candidate& one) {
     // A schedule numbers its steps from the start of the program.
     if (node.role() == Role::step) one.may_be_the_first = holds_any(focus.name(node) + ' ', {"#0 ", "#1 "});
     one.updates = one.updates || node.role() == Role::optimizer_step;
+    one.lost_kernels += node.lost_work ? 1 : 0;
     // Other calls, such as a watchdog's polling, go by the clock.
     if (node.is_call() ? node.role() != Role::launch : node.role() == Role::step) continue;
     const Phase phase = loop.phases.at(node.event->start);

@@ -95,6 +95,8 @@ struct Timeline {
   std::map<std::uint16_t, int> ranks;  // By process, where the file says.
   std::size_t foreign_events = 0;      // Of an accelerator that is neither CUDA nor ROCm.
   bool lost_events = false;            // By the profiler's own account.
+  bool cut_short = false;              // The file was.
+  int world_size = 0;                  // The job's ranks, where the file says.
 };
 
 }  // namespace ampbench::timeline

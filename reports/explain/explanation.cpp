@@ -70,6 +70,17 @@ bool steps_overlap(const Analysis& one, const Analysis& other) {
   return low <= other_high && other_low <= high;
 }
 
+// People often raise the batch as they turn AMP on. Sequences of varying length differ by less.
+std::string batch_difference(const Analysis& before, const Analysis& after) {
+  const std::int64_t first = before.clues.batch.value_or(0), second = after.clues.batch.value_or(0);
+  if (first <= 0 || second <= 0) return "";
+  const double growth = static_cast<double>(second) / static_cast<double>(first);
+  if (std::max(growth, 1 / growth) < 1.1) return "";
+  return fmt::format(" But its first layer takes a batch of {} against {}: for each sample, it is {:.2f}x.",
+                     with_commas(second), with_commas(first),
+                     growth * before.profile.step_ms / after.profile.step_ms);
+}
+
 std::string change_verdict(const Explanation& explanation) {
   const double before = explanation.baseline->profile.step_ms;
   const double after = explanation.trace.profile.step_ms;
@@ -86,6 +97,7 @@ std::string change_verdict(const Explanation& explanation) {
                                  ratio, milliseconds_text(after), milliseconds_text(before));
   if (std::abs(ratio - 1) > 0.02 && steps_overlap(*explanation.baseline, explanation.trace))
     text += " Their steps' times overlap, so that may be noise; record more steps.";
+  text += batch_difference(*explanation.baseline, explanation.trace);
   const double input_ms = explanation.change->parts.at(timeline::ChangePart::input);
   if (std::abs(input_ms) > 0.02 * before && after > input_ms) {
     text += fmt::format(
@@ -121,8 +133,7 @@ std::string ranks_sentence(const timeline::Ranks& ranks, int described) {
   return fmt::format(
       "{}{}. The slowest is rank {}: apart from communication, it takes {} ms more than the quickest. The "
       "figures here are {}.",
-      ranks.list.size(),
-      ranks.numbered_by_file ? " traces that do not say their ranks, and so are numbered by name" : "",
+      ranks.list.size(), ranks.numbered_by_file ? " traces with no ranks of their own, numbered by name" : "",
       ranks.slowest, short_ms(ranks.skew_ms),
       described == ranks.slowest ? "its own" : fmt::format("those of rank {}, the median", described));
 }
@@ -160,6 +171,12 @@ Explanation explain(Analysis trace, std::optional<Analysis> baseline, std::optio
   explanation.headroom_sentence = describe_headroom(explanation);
   explanation.caveats = caveats_of(after);
   explanation.limits = limits_of(after);
+  if (std::ranges::any_of(explanation.rates.operations,
+                          [](const Rate& rate) { return rate.peak_share > 1; })) {
+    explanation.limits.emplace_back(
+        "FLOPs are counted from the shapes. An operation passes the card's peak where its algorithm, such as "
+        "Winograd's or an FFT, needs fewer.");
+  }
   if (before) {
     explanation.precision_sentence =
         fmt::format("first, {} Second, {}", precision_sentence(*before), explanation.precision_sentence);

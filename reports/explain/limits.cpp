@@ -24,8 +24,8 @@ std::string step_limit(const timeline::Analysis& analysis) {
 }
 
 std::string steps_set_aside(const timeline::Analysis& analysis) {
-  constexpr std::array kWords{"",           "warm-up",   "compilation",
-                              "evaluation", "cut short", "far longer than any other"};
+  constexpr std::array kWords{
+      "", "warm-up", "compilation", "evaluation", "recorded only in part", "far longer than any other"};
   std::vector<std::string> parts;
   for (std::size_t kind = 1; kind < kWords.size(); ++kind) {
     double longest_us = 0;

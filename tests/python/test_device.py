@@ -123,3 +123,5 @@ def test_strict_fp32_overrules_the_switch_that_all_others_inherit(monkeypatch):
         impose_tf32(patches, matmul=False, cudnn=False)
         assert tf32_switches() == (False, False)
     assert tf32_switches() == (True, True)
+    monkeypatch.undo()
+    assert (tf32_switches(), torch.get_float32_matmul_precision()) == ((False, True), "highest")

@@ -1,7 +1,9 @@
 """Each cause fires on a trace that has it, and is silent on its nearest healthy twin."""
 
+import json
+
 import pytest
-from made_traces import ADD, FLOAT_GEMM, HALF_GEMM, healthy, in_steps
+from made_traces import ADD, FLOAT_GEMM, HALF_GEMM, Trace, foreach_sgd, healthy, in_steps
 
 TF32_GEMM = "cutlass::Kernel<cutlass_80_tensorop_s1688gemm_64x64_16x6_tn_align4>"
 NARROW_GEMM = "cutlass::Kernel<cutlass_75_tensorop_f16_s1688gemm_f16_64x64_nn_align1>"
@@ -258,3 +260,34 @@ def test_a_syncs_source_line_is_named_without_its_folders(explain):
         trace.now += 2000
 
     assert "in aten::item, in train.py(9): log" in explain(healthy(after=read))["findings"][0]["evidence"]
+
+
+@pytest.mark.parametrize(("optimizers", "causes"), [(1, ["loop-order"]), (2, [])])
+def test_a_second_optimizer_clears_only_its_own_gradients(explain, optimizers, causes):
+    trace = Trace()
+    for step in range(4):
+        with trace.range(f"ProfilerStep#{step}"):
+            for _ in range(2):
+                pause(1, "Optimizer.zero_grad#SGD.zero_grad")(trace)
+                trace.op("aten::mm", HALF_GEMM, 1000)
+                with trace.range("torch::autograd::AccumulateGrad", thread=2):
+                    trace.op("aten::mm", HALF_GEMM, 1000)
+            for _ in range(optimizers):
+                foreach_sgd(trace)
+    assert list(explain(trace)["causes"]) == causes
+
+
+def test_an_optimizers_own_matmuls_are_not_the_models_precision(explain):
+    def muon(trace):
+        with trace.range("Optimizer.step#Muon.step"):
+            trace.op("aten::mm", HALF_GEMM, 20000)
+
+    assert explain(healthy(gemm=FLOAT_GEMM, dtype="float", optimizer=muon))["precision"] == "fp32"
+
+
+def test_a_file_cut_before_its_kernels_does_not_blame_the_profiler(ampbench, explain):
+    trace = healthy()
+    trace.events.sort(key=lambda event: event["cat"] == "kernel")
+    text = json.dumps(trace.kineto())
+    (ampbench.folder / "cut.json").write_text(text[: text.index('"kernel"')])
+    assert explain("cut.json")["findings"][0]["advice"].startswith("Copy or export the file again")

@@ -115,3 +115,20 @@ def test_another_frameworks_profile_is_named(ampbench, process, event, framework
     ]
     (ampbench.folder / "t.json").write_text(json.dumps({"traceEvents": events}))
     assert f"a profile from {framework}," in ampbench("explain", "t.json", code=2).stderr
+
+
+def test_what_breaks_training_is_reported_from_any_rank(ampbench, recorded):
+    (ampbench.folder / "job").mkdir()
+    (ampbench.folder / "job/0.json").write_text(json.dumps(healthy(gemm_us=900000).kineto()))
+    shutil.copy(recorded("clip-before-unscale"), ampbench.folder / "job/1.json.gz")
+    said = " ".join(ampbench("explain", "job", "--fail-on", "loop-order", code=1).stdout.split())
+    assert "On rank 1, gradients are clipped" in said
+    assert "do not look like ranks of one job" in said
+
+
+def test_missing_ranks_are_said(ampbench, explain):
+    (ampbench.folder / "job").mkdir()
+    for rank in range(2):
+        trace = healthy().kineto() | {"distributedInfo": {"rank": rank, "world_size": 8}}
+        (ampbench.folder / f"job/{rank}.json").write_text(json.dumps(trace))
+    assert "2 of the job's 8 ranks" in explain("job")["warnings"][0]

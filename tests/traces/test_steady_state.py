@@ -118,3 +118,20 @@ def test_arithmetic_is_counted_from_the_shapes(explain, name, dims, values, flop
     trace.events[0]["args"]["Concrete Inputs"] = values
     (row,) = explain(trace)["achieved"]["operations"]
     assert (row["flops"], row["tflops"]) == (flops, pytest.approx(flops / 100e6))
+
+
+@pytest.mark.parametrize(("start", "end"), [(20000, 29000), (38000, 99000)])
+def test_steps_that_lost_kernels_are_set_aside(explain, start, end):
+    trace = healthy(steps=6)
+    trace.events = [e for e in trace.events if e["cat"] != "kernel" or not start < e["ts"] < end]
+    found = explain(trace)
+    assert (found["causes"], found["step_ms"]) == ({}, pytest.approx(9.1, abs=0.01))
+
+
+def test_a_pair_with_different_batches_is_also_compared_for_each_sample(explain):
+    larger = healthy(gemm_us=500)
+    for event in larger.events:
+        if "Input Dims" in event["args"]:
+            event["args"]["Input Dims"] = [[128, 64], [64, 64]]
+    verdict = explain(healthy(gemm=FLOAT_GEMM, dtype="float"), larger)["verdict"]
+    assert f"a batch of 128 against 64: for each sample, it is {2 * 9.1 / 4.6:.2f}x" in verdict

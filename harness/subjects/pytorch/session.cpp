@@ -53,7 +53,12 @@ Session::Session(ScriptOptions options)
       log_(log_path(options_, workspace_)),
       facts_(start()) {}
 
-Session::~Session() { stop(true); }
+Session::~Session() {
+  try {
+    stop(true);
+  } catch (...) {  // The members' own destructors end the script, if less politely.
+  }
+}
 
 ScriptFacts Session::start() {
   workspace_.prepare({{"autotune", encode(autotune_)}, {"inference", options_.inference}});

@@ -24,6 +24,7 @@ Field outer_field(std::string_view key) {
   if (key == "computeMajor") return Field::major;
   if (key == "computeMinor") return Field::minor;
   if (key == "rank") return Field::rank;
+  if (key == "world_size") return Field::world_size;
   if (key == "format") return Field::format;
   if (key == "warning") return Field::warning;
   return Field::none;

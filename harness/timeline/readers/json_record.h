@@ -19,7 +19,7 @@ enum class Field : std::uint8_t {
   bytes, rank, label,                                           // Likewise; the last is its "name".
   process, direction, pageable,                                 // In "args" of our own traces.
   id, major, minor,                                             // Of a device.
-  format, warning,
+  format, warning, world_size,
   none
   // clang-format on
 };

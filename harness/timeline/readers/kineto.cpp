@@ -21,8 +21,7 @@ class KinetoReader {
     if (closed && window_.peek() != TextWindow::kEnd) throw_invalid();
     const bool cut_short = !closed || window_.gzip_ended_early();
     if (builder_.events() == 0) check_empty(cut_short);
-    if (cut_short)
-      builder_.warn("the trace was cut short, and is read as far as it goes; events may be missing");
+    if (cut_short) builder_.note_cut_short("trace");
     Timeline timeline = builder_.finish(ours_ ? Origin::ampbench : Origin::pytorch);
     processes_.settle(timeline, rank_);
     return timeline;
@@ -95,6 +94,9 @@ class KinetoReader {
     if (const auto rank = parse_integer(record[Field::rank]);
         key == "distributedInfo" && rank >= 0 && rank < 1 << 24)
       rank_ = static_cast<int>(*rank);
+    if (const auto size = parse_integer(record[Field::world_size]);
+        key == "distributedInfo" && size > 0 && size <= 1 << 24)
+      builder_.unfinished().world_size = static_cast<int>(*size);
     return true;
   }
 

@@ -39,8 +39,7 @@ class NsysReader {
       throw InputError("it is cut short before its first event; export the report again");
     if (builder_.events() == 0 && !database_.has_table("StringIds"))
       throw InputError("it is a SQLite database, but not from Nsight Systems; make one with nsys export");
-    if (cut_short)
-      builder_.warn("the export was cut short, and is read as far as it goes; events may be missing");
+    if (cut_short) builder_.note_cut_short("export");
     return builder_.finish(Origin::nsight_systems);
   }
 

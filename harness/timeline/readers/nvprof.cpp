@@ -71,8 +71,7 @@ class NvprofReader {
                    });
     if (builder_.events() == 0)
       throw InputError("it is nvprof's, but has no events; record again, and let the program exit by itself");
-    if (database_.is_cut_short())
-      builder_.warn("the database was cut short, and is read as far as it goes; events may be missing");
+    if (database_.is_cut_short()) builder_.note_cut_short("database");
     return builder_.finish(Origin::nvprof);
   }
 

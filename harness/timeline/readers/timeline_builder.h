@@ -24,6 +24,10 @@ class TimelineBuilder {
   void add_frame(const HostEvent& frame);
   void leave_out() { ++left_out_; }
   void warn(std::string warning) { timeline_.warnings.push_back(std::move(warning)); }
+  void note_cut_short(const std::string& kind_of_file) {
+    timeline_.cut_short = true;
+    warn("the " + kind_of_file + " was cut short, and is read as far as it goes; events may be missing");
+  }
   // What the profiler itself wrote. Only the first few distinct ones are kept.
   void pass_on(std::string_view warning);
   // For what only one reader knows how to complete.

@@ -31,7 +31,8 @@ class TypeClock(Clock):
 
     def _note(self, name: str, module: nn.Module, args: Any, output: Any) -> None:
         first = next(tensors_in(output), None)
-        if first is not None and first.dtype in TYPE_NAMES:
+        # An evaluation in the same step is no part of the case, and keeps the script's own precision.
+        if self.phase == "forward" and first is not None and first.dtype in TYPE_NAMES:
             self.types.setdefault(name, TYPE_NAMES[first.dtype])
 
     def sample(self) -> dict[str, Any]:

@@ -54,10 +54,19 @@ def tf32_switches() -> tuple[bool, bool]:
     return backends.cuda.matmul.allow_tf32, backends.cudnn.allow_tf32
 
 
+def _restore_inheriting(switch: Any, value: str) -> None:
+    """A switch shows what it inherits as its own, and writing that back would pin it."""
+    switch.fp32_precision = "none"
+    if switch.fp32_precision != value:
+        switch.fp32_precision = value
+
+
 def impose_tf32(patches: Patches, matmul: bool, cudnn: bool) -> None:
     backends = torch.backends
     if hasattr(backends.cudnn, "conv"):
-        for switch in (backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn, backends.mkldnn.matmul):
+        for switch in (backends.cuda.matmul, backends.mkldnn.matmul):
+            patches.callback(_restore_inheriting, switch, switch.fp32_precision)
+        for switch in (backends.cudnn.conv, backends.cudnn.rnn):
             patches.callback(setattr, switch, "fp32_precision", switch.fp32_precision)
     own_matmul, own_cudnn = tf32_switches()
     try:
