@@ -116,7 +116,8 @@ class Search {
 
 bool is_safe(const OutputError& error, bool are_logits) {
   const auto& measure = are_logits ? error.kl_divergence : error.relative_error;
-  return !error.first_overflow && measure && *measure <= (are_logits ? kHarmlessDivergence : kHarmlessError);
+  return !error.first_overflow && error.other_outputs_error.value_or(0) <= kHarmlessError && measure &&
+         *measure <= (are_logits ? kHarmlessDivergence : kHarmlessError);
 }
 
 std::optional<Cure> find_cure(PrecisionOutputs failed, const Names& already_kept, const Trial& trial) {

@@ -8,7 +8,7 @@ namespace {
 
 // Of one optimizer, since its last step.
 struct GradientState {
-  bool present = false, scaled = false, clipped_while_scaled = false;
+  bool present = false, scaled = false, clipped_while_scaled = false, unscaled = false;
 };
 
 }  // namespace
@@ -18,6 +18,9 @@ std::vector<LoopMistake> mistakes_in(const std::vector<LoopCall>& calls, int ste
   std::map<int, GradientState> gradients;
   std::set<int> scalers;
   bool loss_was_scaled = false;
+  // With two, a later backward pass may be the other's alone.
+  const bool has_one_optimizer =
+      std::ranges::none_of(calls, [](const LoopCall& call) { return call.optimizer > 0; });
   for (const LoopCall& call : calls) {
     GradientState& state = gradients[call.optimizer];
     switch (call.what) {
@@ -26,6 +29,8 @@ std::vector<LoopMistake> mistakes_in(const std::vector<LoopCall>& calls, int ste
         scalers.insert(call.scaler);
         break;
       case Call::backward:
+        if (state.unscaled && loss_was_scaled && has_one_optimizer)
+          found.insert(LoopMistake::unscales_too_early);
         state = {.present = true, .scaled = loss_was_scaled};
         break;
       case Call::clip:
@@ -35,6 +40,7 @@ std::vector<LoopMistake> mistakes_in(const std::vector<LoopCall>& calls, int ste
       case Call::scaler_step:
         if (state.clipped_while_scaled) found.insert(LoopMistake::clips_before_unscale);
         state.scaled = loss_was_scaled = false;
+        state.unscaled = call.what == Call::scaler_unscale;
         break;
       case Call::step:
       case Call::empty_step:
@@ -43,6 +49,7 @@ std::vector<LoopMistake> mistakes_in(const std::vector<LoopCall>& calls, int ste
         state = {};
         break;
       case Call::scaler_update:
+        for (auto& entry : gradients) entry.second.unscaled = false;
         break;
     }
   }

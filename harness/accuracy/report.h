@@ -33,6 +33,7 @@ struct OutputError {
   bool safe = false;
   std::optional<Place> origin;  // Of the first overflow that did harm.
   std::optional<double> loss;
+  std::optional<double> other_outputs_error;  // The largest relative one, of a model with several outputs.
 };
 
 // Further layers to keep in FP32, and what was measured with them kept.
@@ -51,7 +52,8 @@ struct PrecisionOutputs {
   OutputError error;
   std::vector<LayerError> layers;
   std::optional<Cure> cure;
-  std::optional<Place> peak;  // The largest FP16 value of any operation.
+  std::optional<Place> peak;               // The largest FP16 value of any operation.
+  std::optional<Place> harmless_overflow;  // One that a later operation absorbs, as a sigmoid does.
 };
 
 struct GradientBin {
@@ -108,12 +110,13 @@ enum class LoopMistake {
   steps_on_scaled,
   scaler_each_step,
   never_updates,
-  no_scaler
+  no_scaler,
+  unscales_too_early
 };
 inline Spellings spellings(LoopMistake /*tag*/) {
   return {"mistake",
           {"clips-before-unscale", "clears-before-step", "steps-on-scaled", "scaler-each-step",
-           "never-updates", "no-scaler"}};
+           "never-updates", "no-scaler", "unscales-too-early"}};
 }
 
 struct Report {

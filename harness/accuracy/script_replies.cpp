@@ -59,11 +59,20 @@ PrecisionOutputs outputs_from(const Json& reply, Precision precision) {
   field("top1_agreement", error.top1_agreement);
   field("kl_divergence", error.kl_divergence);
   field("loss", error.loss);
+  for (const Json& other : reply.at("other_errors")) {
+    if (!other.is_null())
+      error.other_outputs_error = std::max(error.other_outputs_error.value_or(0), other.get<double>());
+  }
+  const bool are_logits = reply.at("output_kind") == "logits";
   error.origin = place_from(reply.at(reply.at("origin").is_null() ? "gradient_origin" : "origin"));
+  // An infinity may be turned into a wrong finite value, as 1 / inf is.
+  if (!error.origin)
+    (is_safe(error, are_logits) ? outputs.harmless_overflow : error.origin) =
+        place_from(reply.at("hidden_overflow"));
   if (error.origin)
     error.first_overflow = error.origin->module.empty() ? kOutsideModules : error.origin->module;
   if (!error.origin && reply.at("broken")) error.first_overflow = "the weights or the batch";
-  error.safe = is_safe(error, reply.at("output_kind") == "logits");
+  error.safe = is_safe(error, are_logits);
   return outputs;
 }
 

@@ -36,8 +36,35 @@ def call(model: nn.Module, inputs: Any) -> Any:
     return model(*inputs) if isinstance(inputs, (tuple, list)) else model(inputs)
 
 
+def check_arguments(model: Any, inputs: Any, loss: Any) -> None:
+    if not isinstance(model, nn.Module):
+        raise TypeError(f"the model must be a torch.nn.Module, and is a {type(model).__name__}")
+    if isinstance(inputs, torch.utils.data.DataLoader):
+        raise Error("inputs is one batch of the model's arguments; take it from next(iter(loader))")
+    if type(loss).__module__ == nn.modules.loss.__name__:
+        raise Error("loss gets only the model's output; pass loss=lambda output: criterion(output, targets)")
+
+
+def _input_restorer(inputs: Any) -> Callable[[], None]:
+    """For a model that changes its input in place. Any other pays for no copy in its steps."""
+    tensors = [tensor.detach() for tensor in tensors_in(inputs) if not tensor.is_inference()]
+    originals, versions = [tensor.clone() for tensor in tensors], [tensor._version for tensor in tensors]
+
+    def restore() -> None:
+        for place, tensor in enumerate(tensors):
+            if tensor._version != versions[place]:
+                versions[place] = tensor.copy_(originals[place])._version
+
+    return restore
+
+
 def _optimizer_for(model: nn.Module, given: Any) -> Optimizer:
+    if given is torch.optim.LBFGS or isinstance(given, torch.optim.LBFGS):
+        raise Error("LBFGS needs a closure; measure your own loop, with `ampbench run -- python train.py`")
     if isinstance(given, Optimizer):
+        held = {id(weight) for group in given.param_groups for weight in group["params"]}
+        if held.isdisjoint(map(id, model.parameters())):
+            raise Error("the optimizer holds none of this model's parameters; make it again, from this model")
         return given
     if isinstance(given, str):
         kinds = {name.lower(): kind for name, kind in vars(torch.optim).items() if isinstance(kind, type)}
@@ -117,15 +144,19 @@ def _run_until_stopped(
 
 
 def serve(command: str, model: Any, inputs: Any, loss: Any, optimizer: Any, flags: dict[str, Any]) -> Result:
-    if not isinstance(model, nn.Module):
-        raise TypeError(f"the model must be a torch.nn.Module, and is a {type(model).__name__}")
+    check_arguments(model, inputs, loss)
+    if any(weight.is_meta for weight in model.parameters()):
+        raise Error("the model's weights are meta tensors, which only plan() can use; load real ones")
     only_infers = flags.get("mode") in ("infer", ["infer"], ("infer",))
     optimizer = None if only_infers else _optimizer_for(model, optimizer)
     inputs = (
         inputs.detach().requires_grad_(inputs.requires_grad) if isinstance(inputs, torch.Tensor) else inputs
     )
 
+    restore_inputs = _input_restorer(inputs)
+
     def step() -> None:
+        restore_inputs()
         if optimizer is None:
             with torch.no_grad():
                 call(model, inputs)
@@ -136,6 +167,7 @@ def serve(command: str, model: Any, inputs: Any, loss: Any, optimizer: Any, flag
 
     with Program(command, {"name": type(model).__name__, **flags}) as program, Patches() as patches:
         patches.enter_context(torch.enable_grad())
+        patches.callback(restore_inputs)
         snapshot = _preserve(patches, model, inputs, optimizer)
         while (options := _await_settings(program)) is not None:
             snapshot.restore()

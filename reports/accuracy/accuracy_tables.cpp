@@ -49,9 +49,14 @@ std::string percent_text(double share) {
 }
 
 std::string error_words(const accuracy::OutputError& error) {
-  if (!error.top1_agreement) return "a relative error of " + three_digits(error.relative_error);
-  return fmt::format("a KL divergence of {} nats and {:.1f}% top-1 agreement",
-                     three_digits(error.kl_divergence), 100 * *error.top1_agreement);
+  std::string text = error.top1_agreement
+                         ? fmt::format("a KL divergence of {} nats and {:.1f}% top-1 agreement",
+                                       three_digits(error.kl_divergence), 100 * *error.top1_agreement)
+                         : "a relative error of " + three_digits(error.relative_error);
+  if (error.other_outputs_error)
+    text += fmt::format(", and a relative error of up to {} in its other outputs",
+                        three_digits(error.other_outputs_error));
+  return text;
 }
 
 std::string three_digits(const std::optional<double>& figure) {

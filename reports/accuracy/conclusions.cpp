@@ -1,3 +1,4 @@
+#include "harness/accuracy/cure.h"
 #include "harness/core/text.h"
 #include "harness/findings/rules.h"
 #include "reports/accuracy/accuracy.h"
@@ -27,8 +28,18 @@ std::string cure_words(const Report& report, const accuracy::Cure& cure) {
   return report.subject == SubjectKind::pytorch ? kept_text(cure) + " in FP32" : keep_flag_text(report, cure);
 }
 
+// With no cross-entropy, a last linear layer may give logits or values, and the stricter rule decides.
+std::string doubt_about_logits(const accuracy::OutputError& error) {
+  if (!accuracy::is_safe(error, true)) return "";
+  return fmt::format(
+      ". Their relative error of {} decides, since no cross-entropy shows them to be logits; if they are, it "
+      "is safe",
+      three_digits(error.relative_error));
+}
+
 void judge_outputs(const Report& report, const PrecisionOutputs& outputs, Harms& harms) {
   if (outputs.status != Status::ok || outputs.error.safe) return;
+  if (outputs.precision != Precision::fp32 && !report.outputs[0].error.safe) return;
   const std::string name = name_of(outputs.precision);
   std::string advice = outputs.precision == Precision::fp32 ? "Check the weights and the input's scale"
                        : outputs.error.first_overflow       ? "Use BF16, which has FP32's range"
@@ -67,16 +78,17 @@ void judge_outputs(const Report& report, const PrecisionOutputs& outputs, Harms&
       outputs.layers.empty()
           ? ""
           : fmt::format(", on values of up to {}", three_digits(outputs.layers.back().largest_in_fp32));
-  harms.push_back(
-      {outputs.precision,
-       {"rounding",
-        fmt::format("in {}, outputs differ from FP32's by up to {}{}, with {}", name,
-                    three_digits(outputs.error.max_abs_error), largest, error_words(outputs.error)),
-        advice, std::nullopt, code}});
+  harms.push_back({outputs.precision,
+                   {"rounding",
+                    fmt::format("in {}, outputs differ from FP32's by up to {}{}, with {}{}", name,
+                                three_digits(outputs.error.max_abs_error), largest,
+                                error_words(outputs.error), doubt_about_logits(outputs.error)),
+                    advice, std::nullopt, code}});
 }
 
 void judge_gradients(Report& report, const accuracy::GradientAgreement& agreement, Harms& harms) {
-  if (std::ranges::count(harms, agreement.precision, &Harm::precision) > 0) return;
+  if (std::ranges::count(harms, agreement.precision, &Harm::precision) > 0 || !report.outputs[0].error.safe)
+    return;
   const std::string name = name_of(agreement.precision);
   if (!agreement.cosine) {
     harms.push_back(
@@ -85,10 +97,10 @@ void judge_gradients(Report& report, const accuracy::GradientAgreement& agreemen
           "Use BF16, or keep in FP32 the last layer whose cosine is not finite"}});
   } else if (*agreement.cosine < 0.9) {
     // No finding: ResNet-50 shows this on a small batch, in PyTorch too, and trains none the worse.
-    report.notes.push_back(fmt::format(
-        "In {}, the gradient's cosine with FP32's is {:.2f}. Batch norm over few samples magnifies any "
-        "rounding so; whether it matters shows in the loss curves, with --steps.",
-        name, *agreement.cosine));
+    report.notes.push_back(
+        fmt::format("In {}, the gradient's cosine with FP32's is {:.2f}. A norm over few samples can magnify "
+                    "rounding so; whether it matters shows in the loss curves, with --steps.",
+                    name, *agreement.cosine));
   }
 }
 

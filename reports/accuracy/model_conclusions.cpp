@@ -38,6 +38,9 @@ const char* mistake_words(LoopMistake mistake) {
       return "a new GradScaler is made in every step, so the scale never adapts";
     case LoopMistake::never_updates:
       return "scaler.update() is never called, so the scale never adapts";
+    case LoopMistake::unscales_too_early:
+      return "a scaled backward pass follows scaler.unscale_(), so its gradients reach the optimizer still "
+             "scaled";
     case LoopMistake::no_scaler:
       return "the script runs in FP16 with no GradScaler, and without one its gradients vanish";
   }
@@ -76,6 +79,9 @@ std::string headroom_words(const Report& report) {
       std::ranges::find(report.outputs, Precision::fp16, &accuracy::PrecisionOutputs::precision);
   if (fp16 == report.outputs.end() || fp16->error.first_overflow || !fp16->peak || !fp16->peak->value)
     return "";
+  if (const auto& place = fp16->harmless_overflow)
+    return fmt::format(" FP16 overflows at {}, but on this batch what follows absorbs it.",
+                       place_words(*place));
   const double share = *fp16->peak->value / accuracy::kLargestHalf;
   return fmt::format(" On this batch FP16 reaches {}, or {} of its limit, in {}{}.",
                      three_digits(fp16->peak->value), percent_text(share),

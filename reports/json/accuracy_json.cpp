@@ -42,6 +42,7 @@ void fields(Codec& field, OutputError& error) {
   field("first_overflow", error.first_overflow);
   field("origin", error.origin);
   field("loss", error.loss);
+  field("other_outputs_error", error.other_outputs_error);
 }
 
 void fields(Codec& field, Cure& cure) {
@@ -60,6 +61,7 @@ void fields(Codec& field, PrecisionOutputs& outputs) {
   fields(field, outputs.error);
   field("cure", outputs.cure);
   field("peak", outputs.peak);
+  field("harmless_overflow", outputs.harmless_overflow);
   field("layers", outputs.layers);
 }
 

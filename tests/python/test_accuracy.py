@@ -205,3 +205,59 @@ def test_loss_curves_and_the_model_left_as_it_was():
     assert torch.equal(torch.get_rng_state(), generator) and all(p.grad is None for p in model.parameters())
     with torch.autocast("cpu", torch.bfloat16):
         assert model(x).softmax(1).dtype == torch.bfloat16, "the CPU has its own rules back"
+
+
+class TwoHeads(nn.Module):
+    def __init__(self, second):
+        super().__init__()
+        self.classes, self.boxes, self.second = linear(1), linear(1), second
+
+    def forward(self, x):
+        return {"logits": self.classes(x), "boxes": self.second(self.boxes(x))}
+
+
+def test_every_output_is_judged():
+    assert checked(TwoHeads(lambda x: x * 300 * 300), mode="infer")[1]["fp16"]["origin"]["operation"] == "mul"
+    # BF16 numbers near 1,024 are 8 apart, so the 1 is lost.
+    bf16 = checked(TwoHeads(lambda x: x + 1024 - 1024), precision="bf16", no_cure=True)[1]["bf16"]
+    assert (bf16["safe"], bf16["kl_divergence"], bf16["other_outputs_error"]) == (False, 0, 1)
+
+
+def test_an_overflow_that_a_later_operation_hides_is_the_origin_only_if_it_does_harm():
+    norm = Around(lambda x: x / (x * x).mean(-1, keepdim=True).sqrt(), gain=300)
+    assert checked(norm, mode="infer")[1]["fp16"]["origin"]["operation"] == "mul"
+    result, outputs = checked(Around(lambda x: (x * x).sigmoid(), gain=300), mode="infer")
+    assert (outputs["fp16"]["safe"], outputs["fp16"]["harmless_overflow"]["operation"]) == (True, "mul")
+    assert "of its limit" not in result.json["verdict"]
+
+
+class Product(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gain = nn.Parameter(torch.tensor(1e-4))
+
+    def forward(self, factors):
+        return factors[0] * factors[1] * self.gain
+
+
+def test_the_printed_cure_widens_lists_and_survives_a_deep_copy():
+    model = Around(lambda x: x, gain=300)
+    model.product = Product()
+    model.between = lambda x: model.product([x, x])
+    exec(checked(model, mode="infer")[0].json["findings"][0]["code"], {"torch": torch, "model": model})
+    average = copy.deepcopy(model.product)
+    average.gain.data.zero_()
+    with torch.autocast("cpu", torch.float16):
+        assert model(torch.ones(2, 4)).tolist() == [[9] * 4] * 2
+        assert average([torch.ones(1), torch.ones(1)]) == 0
+
+
+def test_a_16_bit_model_that_casts_by_name_has_an_fp32_twin():
+    model = Around(lambda x: x.to(torch.bfloat16)).bfloat16()
+    result, outputs = checked(model, torch.ones(2, 4).bfloat16(), precision="bf16")
+    assert (result.json["weights_type"], outputs["bf16"]["safe"]) == ("bf16", True)
+
+
+def test_a_nan_in_fp32_is_blamed_on_no_precision():
+    result = checked(Around(lambda x: (-x).sqrt()), precision=["fp16", "bf16"])[0]
+    assert [finding["evidence"][:7] for finding in result.json["findings"]] == ["in fp32"]

@@ -31,6 +31,7 @@ def test_a_script_gets_its_origin_a_cure_and_a_page(script):
         (["clears-before-step"], "loop-order"),
         (["steps-on-scaled", "never-updates"], "scaler-misuse"),
         (["scaler-each-step"], "scaler-misuse"),
+        (["unscales-too-early"], "scaler-misuse"),
     ],
 )
 def test_a_mistake_in_the_loop_is_seen(script, mistakes, cause):

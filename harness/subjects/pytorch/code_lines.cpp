@@ -72,14 +72,15 @@ std::string optimizer_lines(OptimizerImpl form, const ScriptFacts& facts) {
 }  // namespace
 
 std::string keep_fp32_code(const std::vector<std::string>& modules, const ScriptFacts& facts) {
-  std::string lines = R"python(def keep_fp32(module):
-    forward = module.forward
-    def wide(x):
-        return x.float() if torch.is_tensor(x) and x.is_floating_point() else x
-    def in_fp32(*args, **kwargs):
-        with torch.autocast("cuda", enabled=False), torch.autocast("cpu", enabled=False):
-            return forward(*map(wide, args), **{k: wide(v) for k, v in kwargs.items()})
-    module.forward = in_fp32
+  // A closure would tie a deep copy, such as an EMA, to the original's weights, and could not be pickled.
+  std::string lines = R"python(from functools import partial
+from torch.utils._pytree import tree_map
+def in_fp32(forward, /, *args, **kwargs):
+    wide = lambda x: x.float() if torch.is_tensor(x) and x.is_floating_point() else x
+    with torch.autocast("cuda", enabled=False), torch.autocast("cpu", enabled=False):
+        return forward(*tree_map(wide, args), **tree_map(wide, kwargs))
+def keep_fp32(module):
+    module.forward = partial(in_fp32, module.forward)
 )python";
   for (const std::string& name : modules) {
     // With several models, or for a root, the name starts with the model's class.

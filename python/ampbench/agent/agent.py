@@ -12,6 +12,7 @@ import json
 import os
 import socket
 import sys
+import threading
 from pathlib import Path
 from typing import Any, Generator
 
@@ -103,15 +104,24 @@ class Agent:
         if self.loop.rhythm.made or self._life is not None:
             self._first_call.remove()
         elif next(module.parameters(), None) is not None:
+            self.loop.autocast.thread = threading.get_ident()
             self._find_models([])
             self.models.add_entry(module)
             self.framework = ""
             self._life = self._live()
             self.patches.before_forward(module, self._next_call)
 
-    def _next_call(self, *_: Any) -> None:
+    def _next_call(self, module: nn.Module, args: Any, kwargs: Any) -> Any:
+        if not self.loop.is_on_thread():
+            return None
         self.loop.autocast.end_forward()
+        begun_with = set(module._forward_pre_hooks)
         self._step_ended()
+        # This call is the next step, but PyTorch listed its hooks before an order could add any.
+        for key, hook in list(module._forward_pre_hooks.items()):
+            if key not in begun_with:
+                args, kwargs = hook(module, args, kwargs) or (args, kwargs)
+        return args, kwargs
 
     def _step_ended(self) -> None:
         if self._stopped or self._life is None:

@@ -13,7 +13,7 @@ from . import figures
 from .autocast import TYPES
 from .calls import CallLog
 from .device import now_ms
-from .emulation import Emulated, SameRandomness, as_on_a_gpu
+from .emulation import Emulated, SameRandomness, StaysWide, as_on_a_gpu
 from .figures import Summary
 from .models import multiplies
 from .narrow_weights import narrow_weights
@@ -35,6 +35,7 @@ class Pass:
     loss: float | None = None
     output: torch.Tensor | None = None
     output_kind: str = "values"
+    other_outputs: list[Summary] = field(default_factory=list)
     modules: dict[str, ModuleOutput] = field(default_factory=dict)
     gradients: dict[torch.Tensor, Summary] = field(default_factory=dict)
     output_gradients: list[Summary] = field(default_factory=list)
@@ -43,9 +44,15 @@ class Pass:
     origin: Origin | None = None
     gradient_origin: Origin | None = None
     peak: Origin | None = None
+    hidden_overflow: Origin | None = None
 
     def gradients_broke(self) -> bool:
         return any(gradient.non_finite for gradient in self.gradients.values())
+
+
+def _paired(run: Pass, wanted: Pass) -> list[tuple[Summary, Summary]]:
+    """The further outputs, where their sizes agree: a detector may keep another number of boxes."""
+    return [pair for pair in zip(run.other_outputs, wanted.other_outputs) if pair[0].count == pair[1].count]
 
 
 class Diagnosis:
@@ -55,12 +62,14 @@ class Diagnosis:
         self.place = agent.models.parameters()[0].device
         self.reference: Pass | None = None
         self.is_random = True
+        self._ignores_casts = False
 
     @contextlib.contextmanager
     def _in_case(self, order: Message, emulated: bool = True) -> Iterator[Emulated | None]:
         """With FP32 master weights, whatever the script has."""
         agent, loop = self.agent, self.agent.loop
         agent.imposer.impose(order["case"], agent.snapshot if self.reference is None else None)
+        self._ignores_casts = False
         with Patches() as scope:
             for weight in self.weights:
                 scope.callback(setattr, weight, "grad", weight.grad)
@@ -72,6 +81,7 @@ class Diagnosis:
                 if tensor.dtype in TYPES.values():
                     scope.callback(setattr, tensor, "data", tensor.data)
                     tensor.data = tensor.data.float()
+                    self._ignores_casts = order["case"]["precision"] not in TYPES
             scope.enter_context(loop.standing_aside())
             scope.enter_context(torch.inference_mode(False))
             yield scope.enter_context(
@@ -82,7 +92,8 @@ class Diagnosis:
         autocast = self.agent.loop.autocast
         autocast.begin_forward(override_switch=True)
         try:
-            return self.tape.replay(self.agent.device.type, widen=True)
+            with StaysWide() if self._ignores_casts else contextlib.nullcontext():
+                return self.tape.replay(self.agent.device.type, widen=True)
         finally:
             autocast.end_forward()
 
@@ -134,17 +145,20 @@ class Diagnosis:
         self, run: Pass, observer: Observer, tracer: Tracer | None, loss: Any, output: Any
     ) -> None:
         main, run.output_kind = observer.main_output(output)
+        others = observer.other_outputs(output, main)
         with unobserved():
-            run.loss, run.modules, run.broken = (
-                finite(loss if loss is None else loss.detach()),
-                observer.outputs,
-                self._is_broken(main, loss),
+            run.loss, run.modules = finite(loss if loss is None else loss.detach()), observer.outputs
+            run.other_outputs = [Summary.of(tensor) for tensor in others]
+            run.broken = self._is_broken(main, loss) or any(
+                ours.non_finite > theirs.non_finite for ours, theirs in _paired(run, self.reference or run)
             )
             run.output = None if main is None else main.detach().cpu()
         if tracer is not None:
-            run.peak = tracer.peak
+            run.peak, run.hidden_overflow = tracer.peak, tracer.first_overflow
             origins = [
-                tracer.origin_of(tensor) for tensor in (main, loss) if tensor is not None and run.broken
+                tracer.origin_of(tensor)
+                for tensor in (main, loss, *others)
+                if tensor is not None and run.broken
             ]
             run.origin = next(
                 filter(None, [*origins, *(module.origin for module in self._overflowed(run))]), None
@@ -202,13 +216,17 @@ class Diagnosis:
             "output_kind": wanted.output_kind,
             "loss_scale": run.loss_scale,
         }
-        for name in ("origin", "gradient_origin", "peak"):
+        for name in ("origin", "gradient_origin", "peak", "hidden_overflow"):
             origin = getattr(run, name)
             reply[name] = origin and {**dataclasses.asdict(origin), "value": finite(origin.value)}
         if run.output is not None and wanted.output is not None and run.output.shape == wanted.output.shape:
             reply.update(figures.distance(run.output, wanted.output.float()))
             if wanted.output_kind != "values":
                 reply.update(figures.logit_distance(run.output, wanted.output))
+        reply["other_errors"] = [
+            figures.distance(ours.sample, theirs.sample)["relative_error"]
+            for ours, theirs in _paired(run, wanted)
+        ]
         reply["layers"] = [
             {
                 "name": name,

@@ -6,6 +6,7 @@ import contextlib
 from typing import Any, Iterator
 
 import torch
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map
 
@@ -104,6 +105,17 @@ class SameRandomness(TorchDispatchMode):
         if function._schema.is_mutable and like is not None:
             return like.copy_(wide)
         return tree_map(lambda x: x.to(dtype) if x.dtype == torch.float32 else x, wide)
+
+
+class StaysWide(TorchFunctionMode):
+    """A model with 16-bit weights may cast to their type by name, which its FP32 twin must not."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = function(*args, **(kwargs or {}))
+        if not isinstance(result, torch.Tensor) or result.dtype not in TYPES.values():
+            return result
+        is_cast = getattr(function, "__name__", "") in ("to", "type", "half", "bfloat16")
+        return (args[0] if is_cast else result).to(result.device, torch.float32)
 
 
 @contextlib.contextmanager

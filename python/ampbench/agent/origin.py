@@ -68,6 +68,7 @@ class Tracer(TorchDispatchMode):
         super().__init__()
         self.peak: Origin | None = None  # The largest FP16 value in forward.
         self.raised: Origin | None = None
+        self.first_overflow: Origin | None = None  # In FP16's forward, whether or not it reaches an output.
         self.direction = "forward"
         self._operation_name = operation_name
         self._origins: dict[int, Origin] = {}
@@ -106,8 +107,15 @@ class Tracer(TorchDispatchMode):
                     self._origins.pop(_key(tensor), None)
                 self._watch_finite(tensor, name, low, high, args)
             else:
-                self._origins[_key(tensor)] = self._blame(tensor, name, args, kwargs)
+                self._watch_overflow(tensor, self._blame(tensor, name, args, kwargs), high)
         return result
+
+    def _watch_overflow(self, tensor: torch.Tensor, origin: Origin, high: float) -> None:
+        self._origins[_key(tensor)] = origin
+        # A mask that is added to scores may well reach -inf.
+        is_overflow = origin.kind == "result" and high == math.inf and tensor.dtype == torch.float16
+        if is_overflow and self.direction == "forward":
+            self.first_overflow = self.first_overflow or origin
 
     def _here(self, kind: str, name: str, value: float | None = None) -> Origin:
         if self.direction == "forward":

@@ -21,6 +21,8 @@ from .origin import Origin, Tracer
 from .patches import Function, Patches, tensors_in
 
 _MOST_CALLS = 8  # Of one module that get a row. A recurrent cell has hundreds.
+# Beside its answer, a model may hand back what it computed on the way.
+_INNER_VALUES = ("hidden_state", "attentions", "past_key", "cache")
 
 
 @dataclass
@@ -59,9 +61,13 @@ def unobserved() -> Iterator[None]:
         yield
 
 
+def _floats_in(value: Any) -> list[torch.Tensor]:
+    return [t for t in tensors_in(value) if t.dtype in TYPE_NAMES and t.numel() and not t.is_nested]
+
+
 def first_float(value: Any) -> torch.Tensor | None:
     """A scalar, such as a loss, only if there is nothing else."""
-    floats = [t for t in tensors_in(value) if t.dtype in TYPE_NAMES and t.numel() and not t.is_nested]
+    floats = _floats_in(value)
     return next((tensor for tensor in floats if tensor.dim() > 0), floats[0] if floats else None)
 
 
@@ -78,6 +84,7 @@ class Observer:
         self._open: list[str] = []
         self._calls: Counter[str] = Counter()
         self._loss_input: torch.Tensor | None = None
+        self._class_counts: set[int] = set()
         self._last_is_linear = False
         for name, module in models.named_modules():
             patches.set(module, "_compiled_call_impl", None)
@@ -88,6 +95,7 @@ class Observer:
 
     def _classify(self, original: Function, input: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
         self._loss_input = input.movedim(min(1, input.dim() - 1), -1)
+        self._class_counts.add(self._loss_input.shape[-1])
         return original(input, *args, **kwargs)
 
     def _enter(self, name: str, *_: Any) -> None:
@@ -131,3 +139,15 @@ class Observer:
         tensor = first_float(output)
         could_be = tensor is not None and tensor.dim() > 1 and tensor.shape[-1] > 1 and self._last_is_linear
         return tensor, "perhaps logits" if could_be else "values"
+
+    def other_outputs(self, output: Any, main: torch.Tensor | None) -> list[torch.Tensor]:
+        """Such as boxes beside classes. What a cross-entropy reads is judged as logits, and by the loss."""
+        if isinstance(output, Mapping):
+            output = [output[key] for key in output if not any(word in str(key) for word in _INNER_VALUES)]
+        return [
+            tensor
+            for tensor in _floats_in(output)
+            if tensor is not main
+            and tensor.dim() > 0
+            and not self._class_counts.intersection((*tensor.shape[1:2], tensor.shape[-1]))
+        ]

@@ -24,6 +24,7 @@ parser.add_argument("--crash-at", type=int)
 parser.add_argument("--crash-in")
 parser.add_argument("--exhaust-in")
 parser.add_argument("--mistake", default="")
+parser.add_argument("--skip-nan", action="store_true")
 parser.add_argument("--compile", action="store_true")
 args = parser.parse_args()
 
@@ -90,6 +91,7 @@ optimizer = (
 scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda _: 1)
 scaler = torch.amp.GradScaler("cpu") if args.amp == "fp16" else None
 loader = DataLoader(Batches(), batch_size=None, num_workers=args.workers)
+max_norm = torch.inf if args.mistake == "unscales-too-early" else 1.0
 passes = 0
 print("training begins")
 with open("steps.jsonl", "a", buffering=1) as log:
@@ -106,16 +108,26 @@ with open("steps.jsonl", "a", buffering=1) as log:
                 raise ValueError("a label is out of range")
             if str(logits.dtype) == f"torch.{args.exhaust_in}":
                 torch.empty(2**60, dtype=torch.uint8)
+            if args.skip_nan and not loss.isfinite():
+                passes += 1
+                continue
             (scaler.scale(loss) if scaler else loss).backward()
             passes += 1
+            if args.mistake == "unscales-too-early" and passes % 2:
+                scaler.unscale_(optimizer)
+                continue
             if passes % args.accumulate:
                 continue
             if args.mistake == "clears-before-step":
                 optimizer.zero_grad()
-            if scaler and args.mistake not in ("clips-before-unscale", "steps-on-scaled"):
+            if scaler and args.mistake not in (
+                "clips-before-unscale",
+                "steps-on-scaled",
+                "unscales-too-early",
+            ):
                 scaler.unscale_(optimizer)
             by_hand = net.head.weight.grad.norm().item() if net.head.weight.grad is not None else None
-            norm = nn.utils.clip_grad_norm_(net.parameters(), 1.0).item()
+            norm = nn.utils.clip_grad_norm_(net.parameters(), max_norm).item()
             seen = {
                 "type": str(logits.dtype),
                 "norm": norm,

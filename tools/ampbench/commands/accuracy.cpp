@@ -176,6 +176,8 @@ int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>
       .gradients = !flags.no_gradients,
       .cure = !flags.no_cure,
       .steps = static_cast<int>(whole_value("--steps", flags.steps, {0, 1e6}))};
+  if (std::ranges::count(question.precisions, Precision::fp8) > 0)
+    throw InputError("--precision: autocast has no fp8, so it is only for workloads, such as llama");
   pytorch::ScriptOptions script = flags.script.options(flags.device);
   script.inference = enum_list<Mode>("--mode", {flags.mode}).at(0) == Mode::infer;
   Report report{.command = command_line(arguments),
