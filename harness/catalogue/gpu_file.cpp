@@ -118,7 +118,7 @@ GpuModel parse_gpu_file(std::string_view text, const std::string& file) {
   keys.require("fp32_tflops", gpu.fp32_tflops > 0);
   const bool says_none = gpu.capability < 80 && (keys.has("fp16_tflops") || keys.has("like"));
   keys.require("fp16_tflops", gpu.capability < 70 || says_none || gpu.fp16_tflops > 0,
-               " (the tensor cores' dense rate, or 0 if it has none)");
+               " (the tensor cores' dense rate, which can be 0 only before Ampere)");
   complete_rates(keys, gpu);
   return gpu;
 }

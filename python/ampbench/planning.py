@@ -12,7 +12,7 @@ from torch import nn
 
 from .agent import discovery, settings
 from .agent.model_operations import ModelStep, batch_of
-from .model_loop import _await_settings, _optimizer_for, call, default_loss
+from .model_loop import _await_settings, _optimizer_for, call, check_arguments, default_loss
 from .program import Error, Program
 from .result import Result
 
@@ -39,6 +39,11 @@ def _description(step: ModelStep) -> dict[str, Any]:
 
 def _answer(step: ModelStep, order: dict[str, Any]) -> dict[str, Any]:
     case = order["case"]
+    if step.may_be_sequence_first() and order["batch"] not in (None, 0, batch_of(step.inputs)):
+        raise Error(
+            "batch= resizes the first axis, and this model has layers with batch_first=False; "
+            "pass inputs of the size that you want"
+        )
     choices = case["precision"], case["mode"], case["layout"], order["batch"], case["optimizer_impl"]
     try:
         return step.step(*choices)
@@ -54,8 +59,7 @@ def _answer(step: ModelStep, order: dict[str, Any]) -> dict[str, Any]:
 
 
 def plan(model: Any, inputs: Any, loss: Any, optimizer: Any, flags: dict[str, Any]) -> Result:
-    if not isinstance(model, nn.Module):
-        raise TypeError(f"the model must be a torch.nn.Module, and is a {type(model).__name__}")
+    check_arguments(model, inputs, loss)
     if not flags.get("gpu"):
         raise Error('name the cards to forecast for, as in gpu=["T4", "A100"]')
     only_infers = flags.get("mode") in ("infer", ["infer"], ("infer",))

@@ -5,8 +5,10 @@ import os
 import sys
 from collections import Counter
 
+import ampbench
 import pytest
 import torch
+from ampbench.agent.live_memory import LiveMemory
 from ampbench.agent.model_operations import ModelStep
 from ampbench.model_loop import call, default_loss
 from ampbench.planning import plan
@@ -131,3 +133,28 @@ def test_a_scripts_own_time_and_its_loaders_are_kept(ampbench, tmp_path):
     assert forecast["cpu_ms"] > 30 and forecast["step_ms"]["median"] > 230
     assert forecast["speedup"]["median"] < 1
     assert any("slowly" in note for note in brain["modelled"]["notes"])
+
+
+def test_a_slice_of_a_dataset_counts_for_its_own_size():
+    memory, dataset = LiveMemory(), torch.zeros(1000, 128)
+    memory.note([dataset[:8]], [])
+    assert memory.profile() == [8 * 128 * 4]
+
+
+def test_a_product_with_a_vector_gains_nothing_from_tf32():
+    model, flags = (
+        nn.Linear(8192, 8192, device="meta"),
+        {"gpu": "A100", "mode": "infer", "precision": "fp32,tf32"},
+    )
+    fp32, tf32 = plan(model, torch.ones(1, 8192), None, None, flags).json["cases"]
+    assert fp32["forecast"]["gpu_ms"] < 1.1 * tf32["forecast"]["gpu_ms"]
+
+
+def test_the_batch_of_a_model_that_may_be_sequence_first_is_not_guessed():
+    with pytest.raises(ampbench.Error, match="batch_first=False"):
+        plan(nn.LSTM(8, 8), torch.ones(50, 4, 8), None, None, {"gpu": "A100", "batch": 16})
+
+
+def test_a_sparse_embedding_is_said_to_be_counted_as_dense():
+    result = plan(nn.Embedding(100, 8, sparse=True), torch.arange(4), None, None, {"gpu": "A100"})
+    assert "counted as dense" in " ".join(str(result).split())

@@ -136,3 +136,26 @@ def test_explain_takes_a_path_or_a_profiler(repo):
     assert [ampbench.explain(profiler).json["precision"] for _ in range(2)] == ["fp32"] * 2
     with pytest.raises(ampbench.Error, match="absent"):
         ampbench.explain("absent.json")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ({"optimizer": torch.optim.SGD(nn.Linear(1, 1).parameters())}, "none of this model's parameters"),
+        ({"optimizer": torch.optim.LBFGS}, "needs a closure"),
+        ({"loss": nn.CrossEntropyLoss()}, "loss=lambda"),
+        ({"inputs": torch.utils.data.DataLoader([0])}, "one batch"),
+        ({"model": nn.Linear(4, 4, device="meta")}, "meta tensors"),
+    ],
+)
+def test_arguments_that_cannot_work_get_the_fix(arguments, reason):
+    with pytest.raises(ampbench.Error, match=reason):
+        ampbench.run(**{"model": nn.Linear(4, 4), "inputs": torch.ones(4)} | arguments)
+
+
+def test_an_input_that_the_model_changes_in_place_is_put_back_and_an_rnn_needs_no_gpu():
+    x = torch.ones(5, 2, 4)
+    result = ampbench.run(
+        nn.Sequential(nn.Dropout(inplace=True), nn.LSTM(4, 4)), x, precision="as-is", budget=0
+    )
+    assert (x.unique().tolist(), result.json["findings"]) == ([1], [])

@@ -56,6 +56,12 @@ def test_a_crash_of_the_scripts_own_is_shown_and_blamed_on_no_case(script):
     assert "the script crashed: ValueError: a label is out of range" in script.text
 
 
+def test_a_script_that_skips_every_nan_is_not_called_too_short(script):
+    cases = script.run("--precision as-is,fp16", "plain.py --gain 1e6 --skip-nan --steps 2000", code=1).cases
+    assert "`ampbench accuracy` finds what overflows" in cases["fp16"]["reason"]
+    assert "ends after 3 steps" not in script.text
+
+
 def test_a_case_that_crashes_or_runs_out_of_memory_does_not_end_the_rest(script):
     cases = script.run("", "plain.py --exhaust-in float16 --crash-in bfloat16", code=1).cases
     assert [case["status"] for case in cases.values()] == ["ok", "ok", "out_of_memory", "failed"]

@@ -38,8 +38,8 @@ def test_evaluation_and_an_epochs_start_are_not_steps(script):
         assert sum(sample * case["steps_per_block"] > 150 for sample in case["step_ms"]["samples"]) <= 1
 
 
-def test_an_evaluation_in_every_step_is_not_taken_for_the_cases_type(script):
-    case = script.run("--precision bf16", "plain.py --epoch 1 --evaluation-ms 1").cases["bf16"]
+def test_an_evaluation_in_the_step_that_shows_the_types_is_not_taken_for_the_cases_type(script):
+    case = script.run("--precision bf16", "plain.py --epoch 4 --evaluation-ms 1").cases["bf16"]
     assert (case["status"], case["layer_types"]["head"]) == ("ok", "bf16")
 
 

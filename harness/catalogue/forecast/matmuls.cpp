@@ -41,6 +41,9 @@ double tiled_us(const Card& card, const Matmul& shape, Number type) {
 double time_us(const Card& card, const Matmul& op, Number type) {
   const Constants& fit = card.fit;
   double compute = tiled_us(card, op, type) * (op.batch > 1 ? fit.batched_cost : 1);
+  // A product with a vector has a kernel of its own, which pads nothing to a tile.
+  if (std::min(op.m, op.n) == 1 && !card.has_tensor_cores(type))
+    compute = 2 * op.batch * op.m * op.n * op.k / card.flops_rate(type);
   double bytes = bytes_moved(op, type) * fit.matmul_traffic;
   if (op.misaligned > 0 && card.has_tensor_cores(type)) {
     // An odd size allows loads of one element only, and the wider tensor cores have no kernels of their own

@@ -43,6 +43,15 @@ const Argument& Call::input(std::size_t place) const {
   return place < inputs.size() ? inputs[place] : absent;
 }
 
+namespace {
+
+bool is_sparse_lookup(const Call& call) {
+  const bool looks_up = call.name == "embedding" || call.name == "_embedding_bag";
+  return looks_up && call.input(call.name == "embedding" ? 4 : 5).values == Shape{1};
+}
+
+}  // namespace
+
 Step step_of(const RecordedStep& recorded, Precision precision) {
   Step step{.peak_bytes = recorded.peak_bytes, .memory_lines = recorded.memory_lines};
   bool has_scaler = precision == Precision::fp16;
@@ -58,6 +67,11 @@ Step step_of(const RecordedStep& recorded, Precision precision) {
     }
   }
   if (has_scaler) add_loss_scaler(step, recorded.gradient_elements);
+  if (std::ranges::any_of(recorded.calls, is_sparse_lookup)) {
+    step.notes.emplace_back(
+        "A sparse embedding's gradient is counted as dense, so the real step takes less time and memory than "
+        "even the bound says.");
+  }
   if (recorded.guessed_values > 0) {
     step.notes.emplace_back(
         "The model reads values from its tensors, and meta tensors have none. The forecast is for the path "

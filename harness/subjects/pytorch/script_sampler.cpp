@@ -81,7 +81,14 @@ std::vector<Step> ScriptSampler::first_steps(std::optional<double> limit_s) {
   const StepsOrder order{.imposed = imposed_,
                          .steps = {Watch::whole, Watch::types, Watch::whole, Watch::whole},
                          .ranges = {range_name_, "warm-up"}};
+  const std::optional<int> length = stepper_.script_length();
   std::vector<Step> steps = noted(stepper_.take_in_a_row(order, limit_s)).steps;
+  if (steps.empty() && stepper_.has_stepped_in_a_case()) {
+    stepper_.set_script_length(length);  // That end was this case's doing.
+    throw Error(
+        "the script ran to its end without another optimizer step, as one does that skips a loss that is not "
+        "finite; `ampbench accuracy` finds what overflows");
+  }
   if (steps.size() < 2) throw InputError("the script ends after too few training steps; give it at least 10");
   warm_in_start_ = stepper_.session().starts();
   stepper_.learn_usual(steps);

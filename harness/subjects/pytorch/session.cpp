@@ -207,7 +207,9 @@ void Session::wind_up() {
   const std::string cause =
       WIFSIGNALED(status) ? "it ended with " + ending_text(status) : log_.failure_line();
   if (tells_of_memory(cause)) throw OutOfMemory("{}", shortened(cause, 200));
-  throw ScriptCrashed("the script crashed: {}", cause);
+  const bool needs_float = cause.find("unsupported ScalarType BFloat16") != std::string::npos;
+  throw ScriptCrashed("the script crashed: {}{}", cause,
+                      needs_float ? "; NumPy has no BF16, so call .float() before .numpy()" : "");
 }
 
 void Session::prepare_to_time(Switch autotune, bool times_search) {

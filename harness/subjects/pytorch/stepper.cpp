@@ -20,9 +20,8 @@ StepsReply Stepper::take(const StepsOrder& order, std::optional<double> limit_s)
     reply = merged_reply(session_.ask(encode(order), limit_s));
   } catch (const ScriptCrashed& crash) {
     if (was_fresh) throw;
-    const std::string text = fmt::format("During {}, {}", order.ranges.at(0), crash.what());
     reply = take(order, limit_s);
-    if (own_crash_.empty()) own_crash_ = text;
+    if (own_crashes_++ == 0) own_crash_ = crash.what();
     return reply;
   }
   if (std::exchange(counted_start_, session_.starts()) != session_.starts())
@@ -65,7 +64,9 @@ std::optional<double> Stepper::loader_ms_per_batch() {
 std::vector<std::string> Stepper::notes() const {
   std::vector<std::string> notes;
   if (script_crashed())
-    notes.push_back(own_crash_ + ". Started again, it got past that, so the times stand.");
+    notes.push_back(
+        fmt::format("{}, {}. It was started again, and the times are those of the steps that ran.",
+                    own_crashes_ == 1 ? "Once" : fmt::format("{} times", own_crashes_), own_crash_));
   if (length_) {
     notes.push_back(fmt::format(
         "The script ends after {} steps, so it was started {} times; a longer run is quicker to measure.",

@@ -30,8 +30,10 @@ class Stepper {
   std::optional<double> loader_ms_per_batch();
   // Empty until it has ended by itself.
   [[nodiscard]] std::optional<int> script_length() const { return length_; }
+  void set_script_length(std::optional<int> length) { length_ = length; }
+  [[nodiscard]] bool has_stepped_in_a_case() const { return usual_.has_value(); }
 
-  [[nodiscard]] bool script_crashed() const { return !own_crash_.empty(); }
+  [[nodiscard]] bool script_crashed() const { return own_crashes_ > 0; }
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
@@ -41,7 +43,8 @@ class Stepper {
   std::optional<std::optional<double>> loader_ms_;
   int counted_start_ = 0, steps_of_start_ = 0;
   std::optional<int> length_;
-  std::string own_crash_;
+  int own_crashes_ = 0;
+  std::string own_crash_;  // The first.
 };
 
 }  // namespace ampbench::pytorch

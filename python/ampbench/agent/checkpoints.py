@@ -22,10 +22,10 @@ from typing import Any, Callable
 Function = Callable[..., Any]
 
 _NAME = re.compile(
-    r"\.(pt|pth|ckpt|bin|safetensors|distcp|pkl|pickle|npz|h5|onnx|gguf)(\.[\w.]+)?$", re.IGNORECASE
+    r"\.(pt|pth|ckpt|bin|safetensors|distcp|pkl|pickle|npy|npz|h5|onnx|gguf)(\.[\w.]+)?$", re.IGNORECASE
 )
 # What makes a folder of weights loadable.
-_COMPANION = re.compile(r"(.*config|trainer_state|tokenizer|.*\.index)\.json|\.metadata")
+_COMPANION = re.compile(r".*(config|state|args|hparams|tokenizer|vocab|\.index)\.(json|ya?ml)|\.metadata")
 # torch.save's archive, a pickle (its old format), and safetensors' header.
 _CONTENT = re.compile(rb"PK\x03\x04.*/data\.pkl|\x80[\x02-\x05]|.{4}\0{4}\{", re.DOTALL)
 _WRITING = os.O_WRONLY | os.O_RDWR
@@ -81,6 +81,7 @@ class CheckpointGuard:
         self._set_aside = set_aside
         self._ours = (os.path.realpath(folder) + "/", os.path.realpath(set_aside) + "/")
         self._diverted: dict[str, str] = {}
+        self._spared: set[str] = set()  # The script believes that they have gone.
 
     def watch_files(self) -> None:
         self._wrap(builtins, "open", self._open)
@@ -88,8 +89,10 @@ class CheckpointGuard:
         self._wrap(os, "open", self._os_open)
         self._wrap(shutil, "rmtree", self._remove)
         self._wrap(os, "truncate", self._remove)
-        for name in ("remove", "unlink"):
+        for name in ("remove", "unlink", "rmdir"):
             self._wrap(os, name, self._remove)
+        for name in ("mkdir", "symlink", "link"):
+            self._wrap(os, name, self._make)
         for name in ("rename", "replace"):
             self._wrap(os, name, self._rename)
 
@@ -106,7 +109,7 @@ class CheckpointGuard:
         original = getattr(owner, name)
         wrapper = _Wrapper(handler, owner, name)
         setattr(owner, name, wrapper)
-        for abilities in (os.supports_dir_fd, os.supports_fd):
+        for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
             if original in abilities:
                 abilities.add(wrapper)
 
@@ -173,14 +176,27 @@ class CheckpointGuard:
         resolved = _resolved(path, kwargs.get("dir_fd"), follow=False)
         if not self._is_checkpoint(resolved):
             return original(path, *args, **kwargs)
-        return self._write_note("kept", resolved)
+        return self._spare(resolved)
+
+    def _spare(self, path: str) -> None:
+        self._spared.add(path)
+        self._write_note("kept", path)
+
+    def _make(self, original: Function, *args: Any, **kwargs: Any) -> None:
+        """A folder or a link that is made anew, in the place of one that was spared, is there already."""
+        try:
+            original(*args, **kwargs)
+        except FileExistsError as error:
+            path = Path(_resolved(error.filename2 or error.filename, follow=False))
+            if self._spared.isdisjoint(map(str, (path, *path.parents))):
+                raise
 
     def _rename(self, original: Function, src: Any, dst: Any, **kwargs: Any) -> None:
         source = _resolved(src, kwargs.get("src_dir_fd"), follow=False)
         target = _resolved(dst, kwargs.get("dst_dir_fd"), follow=False)
         # Native code and downloads make files that we do not see, but they are younger than our folder.
         if self._is_checkpoint(source) and os.lstat(source).st_mtime < self._began():
-            return self._write_note("kept", source)
+            return self._spare(source)
         place = self._place_for(target)
         if place is None:
             original(src, dst, **kwargs)

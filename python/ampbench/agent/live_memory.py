@@ -17,6 +17,13 @@ def storages_keep_their_objects() -> bool:
     return weakref.ref(tensor.untyped_storage())() is not None
 
 
+def _batch_bytes(tensor: torch.Tensor) -> int:
+    """Of a small slice of a dataset on the CPU, which alone would be copied to the GPU. Otherwise 0."""
+    size = tensor.numel() * tensor.element_size()
+    is_slice = tensor.is_cpu and not tensor.requires_grad and 8 * size < tensor.untyped_storage().nbytes()
+    return size if is_slice else 0
+
+
 class LiveMemory:
     def __init__(self) -> None:
         self._resident = 0  # Made before the step, and so live from its start.
@@ -45,7 +52,7 @@ class LiveMemory:
         key = storage._cdata
         if key in self._live:
             return 0
-        size = -(-storage.nbytes() // BLOCK) * BLOCK
+        size = -(-(_batch_bytes(tensor) or storage.nbytes()) // BLOCK) * BLOCK
         reference = weakref.ref(storage, lambda _: self._free(key)) if self._told else StorageWeakRef(storage)
         self._live[key] = reference, size
         return int(size)

@@ -57,6 +57,9 @@ class ModelStep:
         self.inputs = dict(self.inputs) if isinstance(self.inputs, Mapping) else self.inputs
         self._stand_in = StandIn()
 
+    def may_be_sequence_first(self) -> bool:
+        return any(getattr(module, "batch_first", True) is False for module in self.model.modules())
+
     def record(
         self,
         precision: str,
@@ -106,7 +109,7 @@ class ModelStep:
         batch = batch or batch_of(self.inputs)
         recorder = self.record(precision, mode, layout, batch, optimizer_impl)
         step = recorder.step()
-        if not self.real:
+        if not self.real and not self.may_be_sequence_first():
             # A loss whose labels have one size, or inputs that do not start with the batch, leave it unknown.
             with contextlib.suppress(Exception):
                 size = max(2, batch)  # A batch of one does without some copies.

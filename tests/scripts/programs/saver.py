@@ -33,6 +33,9 @@ def save_everywhere():
     os.remove("removed.pt")
     Path("checkpoint-1/config.json").write_text("{}")
     shutil.rmtree("checkpoint-1")
+    os.makedirs("checkpoint-1")
+    os.remove("link.pt")
+    os.symlink("by-path.pt", "link.pt")
     shutil.copyfile("by-path.pt", "copied-over.pt")
     assert torch.equal(torch.load("by-path.pt")["weight"], model.weight), "it reads back what it saved"
     with open("train.log", "a") as log:
