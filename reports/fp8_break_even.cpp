@@ -8,10 +8,11 @@
 namespace ampbench {
 namespace {
 
-// Summed over the directions that were timed in both.
+// Summed over the directions.
 struct LinearTimes {
   std::string shape;
   double size = 1, bf16_ms = 0, fp8_ms = 0;
+  int directions = 0;
 };
 
 // Padded shapes are left out: their cost says nothing of their size.
@@ -28,6 +29,7 @@ std::vector<LinearTimes> linear_times(const Results& run) {
     if (twin == row_ms.end()) continue;
     by_shape[parts[1]].fp8_ms += ms;
     by_shape[parts[1]].bf16_ms += twin->second;
+    ++by_shape[parts[1]].directions;
   }
   std::vector<LinearTimes> all;
   for (auto& [shape, times] : by_shape) {
@@ -36,7 +38,7 @@ std::vector<LinearTimes> linear_times(const Results& run) {
       const double extent = parse_number(text).value_or(0);
       times.size *= std::fmod(extent, 16) == 0 ? extent : 0;
     }
-    if (times.size > 0) all.push_back(times);
+    if (times.size > 0 && times.directions == 3) all.push_back(times);
   }
   std::ranges::stable_sort(all, {}, &LinearTimes::size);
   return all;

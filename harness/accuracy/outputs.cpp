@@ -22,6 +22,7 @@ PrecisionOutputs OutputCheck::measure(Precision precision, const std::vector<std
   StepSettings settings = subject_.settings(precision, Mode::infer);
   settings.keep_fp32.insert(settings.keep_fp32.end(), also_kept.begin(), also_kept.end());
   const auto trainer = place(backend_, subject_, settings);
+  if (also_kept.empty()) trainer->model().require_work_in_fp8();
   const Variant& variant = trainer->model().variants[0];
   const bool is_reference = precision == Precision::fp32;
   PrecisionOutputs outputs{

@@ -61,8 +61,11 @@ std::vector<CaseChange> compare_runs(const Results& before, const Results& after
   std::vector<CaseChange> changes;
   for (const CaseResult& now : after.cases) {
     const auto then = std::ranges::find_if(before.cases, [&](const CaseResult& other) {
+      CaseSpec spec = other.spec;
+      // A replay is known by its operations, whatever its file was called.
+      if (!now.replay_digest.empty()) spec.workload = now.spec.workload;
       return other.parameters == now.parameters && other.replay_digest == now.replay_digest &&
-             other.spec == now.spec;
+             spec == now.spec;
     });
     if (then != before.cases.end()) changes.push_back({&*then, &now});
   }

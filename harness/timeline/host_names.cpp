@@ -32,6 +32,7 @@ Role operation_role(std::string_view name) {
     return all;
   }();
   if (const auto found = roles.find(name); found != roles.end()) return found->second;
+  if (name == "_convolution_mode") return other;  // It turns padding="same" into numbers, and then convolves.
   const bool fused_attention = name.starts_with("_scaled_dot_product_") && !name.ends_with("_math");
   return fused_attention || holds_any(name, {"convolution", "conv_depthwise"}) ? matmul : other;
 }

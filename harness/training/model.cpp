@@ -79,6 +79,12 @@ std::vector<const Op*> Model::ops() const {
   return all;
 }
 
+void Model::require_work_in_fp8() const {
+  if (settings.precision == Precision::fp8 &&
+      std::ranges::none_of(ops(), [](const Op* op) { return is_fp8_scaling(*op); }))
+    throw Unsupported("{}", kNothingInFp8);
+}
+
 Model build_model(const std::vector<Workload>& sizes, const StepSettings& settings,
                   const ScalerSettings& scaler) {
   const Workload& workload = sizes.at(0);

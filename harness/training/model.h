@@ -37,6 +37,9 @@ struct Model {
   [[nodiscard]] std::vector<const Program*> programs() const;
   [[nodiscard]] std::vector<const Op*> ops() const;
 
+  // Throws Unsupported for an FP8 model that would only be BF16 under another name.
+  void require_work_in_fp8() const;
+
   [[nodiscard]] bool has_layouts() const {
     return uses<Convolution>() || uses<Pooling>() || uses<BatchNorm>();
   }
@@ -46,6 +49,8 @@ struct Model {
     return std::ranges::any_of(ops(), [](const Op* op) { return std::holds_alternative<T>(*op); });
   }
 };
+
+constexpr const char* kNothingInFp8 = "FP8 is for linear layers, and none here would use it; pass bf16";
 
 // One workload for each input size. Throws InputError for a mistake in the file.
 Model build_model(const std::vector<Workload>& sizes, const StepSettings& settings,

@@ -65,6 +65,7 @@ def test_counters_are_the_work_over_the_time(bench):
 @pytest.mark.parametrize(
     ("name", "arguments", "multiplications"),
     [
+        ("gemm", "--shape=17,33,5 --precision=fp8", 17 * 33 * 5),
         ("conv", "--shape=2,3,9,4,3,2,0,1", 2 * 4 * 4 * 3 * 3),
         ("conv", "--shape=2,3,4,5,6,4,3,1,1,1", 2 * 4 * (4 * 5 * 6) * 3 * 27),
         # Each input pixel meets the whole filter.

@@ -51,6 +51,11 @@ def test_fp8_learns_and_shows_what_its_scaling_costs(ampbench):
         assert (types["layer.0.attn.qkv"], types["layer.0.attn.attention"]) == ("fp8", "bf16")
 
 
+def test_fp8_with_no_linear_layer_is_not_passed_off_as_fp8(ampbench):
+    _, case = ampbench.cases("mlp", "--precision=bf16,fp8", "--keep-fp32=*")
+    assert (case["status"], "none here would use it" in case["reason"]) == ("unsupported", True)
+
+
 def test_a_layout_changes_no_value(ampbench):
     first, last = ampbench.cases("resnet50", "--precision=fp32", "--layout=nchw,channels-last")
     assert (first["layout"], last["layout"]) == ("contiguous", "channels_last")

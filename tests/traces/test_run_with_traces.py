@@ -4,6 +4,7 @@ import csv
 import json
 
 import pytest
+import torch
 from made_traces import healthy
 
 
@@ -73,13 +74,24 @@ def test_a_replay_of_under_half_gets_no_verdict(ampbench, left_out_us, coverage)
     assert "xformers::efficient_attention_forward" in text
 
 
+def test_a_convolution_with_same_padding_is_replayed(ampbench):
+    layer = torch.nn.Conv2d(4, 4, 3, padding="same")
+    with torch.no_grad(), torch.profiler.profile(record_shapes=True) as profiler:
+        layer(torch.ones(2, 4, 8, 8))
+    profiler.export_chrome_trace(str(ampbench.folder / "same.json"))
+    (case,) = ampbench.cases("--from-trace=same.json", "--precision=fp32", "--layout=contiguous")
+    assert (case["coverage"], case["layers"][0]["flops"]) == (1, 2 * 2 * 4 * 8 * 8 * 4 * 9)
+
+
 def test_compare_takes_two_traces_for_one_model_only_if_told_to(ampbench, repo, recorded):
     for out, trace in {"a": recorded("fp32"), "b": repo / "tests/traces/cases/mlp-fp32.json.gz"}.items():
         (ampbench.folder / "trace.json.gz").write_bytes(trace.read_bytes())
         flags = "--from-trace=trace.json.gz", "--precision=fp32", "--layout=contiguous"
         ampbench.quick_run(*flags, "--out", out)
         ampbench.quick_run(*flags, "--name=mine", "--out", f"named-{out}")
-    assert "no case" in ampbench("compare", "a", "b", code=2).stderr
+    assert "with one --name" in ampbench("compare", "a", "b", code=2).stderr
+    ampbench.quick_run("--from-trace", recorded("fp32"), *flags[1:], "--out=renamed")
+    assert "of 1 cases" in ampbench("compare", "a", "renamed", code=None).stdout
     assert "mine" in ampbench("compare", "named-a", "named-b", "--threshold=1000", code=None).stdout
 
 

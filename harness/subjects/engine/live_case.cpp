@@ -27,6 +27,7 @@ double finite_loss(double loss, const char* when) {
 }  // namespace
 
 void KernelChecks::check(Backend& backend, const Model& model) {
+  model.require_work_in_fp8();
   if (model.settings.precision == Precision::fp8) check_in(Precision::bf16, backend, model);
   check_in(model.settings.precision, backend, model);
 }

@@ -45,6 +45,7 @@ PlacedOps::PlacedOps(Backend& backend, const OpList& ops)
     cost_.flops += cost_of(op).flops;
     cost_.bytes += cost_of(op).bytes;
   }
+  cost_.flops = ops.wanted_flops.value_or(cost_.flops);
   backend.require_room(planner_->rules, workspace_bytes);
   workspace_ = backend.allocate(workspace_bytes);
   bytes_ += workspace_bytes;

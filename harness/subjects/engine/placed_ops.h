@@ -11,6 +11,7 @@ struct OpList {
   std::vector<Op> before;  // Run once: special inputs, and the forward that a backward needs.
   bool search = false;
   EngineRules rules;
+  std::optional<double> wanted_flops;  // Where padding makes the operations do more.
 };
 
 // Operations with memory of their own, checked, on random inputs, and run once.

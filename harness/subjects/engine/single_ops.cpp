@@ -20,7 +20,8 @@ LinearTensors linear_tensors(const LinearShape& shape, DType type, DType weight_
 
 OpList fp8_linear_ops(const LinearShape& shape, Direction direction) {
   const auto [x, weight, y] = linear_tensors(shape, DType::bf16, DType::f32);
-  OpList ops;
+  OpList ops{.wanted_flops =
+                 2.0 * static_cast<double>(shape.rows * shape.in) * static_cast<double>(shape.out)};
   const auto copies = [&](const Tensor& matrix, DType type) {
     return layers::quantize(ops.before, matrix, type, {});
   };

@@ -7,6 +7,11 @@
 #include "harness/core/stopwatch.h"
 
 namespace ampbench {
+namespace {
+
+bool is_linear(const TracedOp& op) { return op.matmul && op.matmul->batch == 1; }
+
+}  // namespace
 
 TracedCase::TracedCase(Backend& backend, const Job& job, CaseResult& result, EngineRules rules)
     : backend_(backend),
@@ -21,6 +26,8 @@ TracedCase::TracedCase(Backend& backend, const Job& job, CaseResult& result, Eng
   const Support support = backend.supports(result.spec.settings.precision);
   result.native = support && support.native;
   support.require();
+  if (result.spec.settings.precision == Precision::fp8 && std::ranges::none_of(replay.ops, is_linear))
+    throw Unsupported("{}", kNothingInFp8);
   const Stopwatch placing;
   const bool trains = std::ranges::count(replay.ops, Phase::backward, &TracedOp::phase) > 0;
   for (const TracedOp& traced : replay.ops) {
@@ -59,8 +66,8 @@ void TracedCase::add_operation(const TracedOp& traced, bool trains) {
   }
   add_entry(traced, false, traced.ops(settings));
   // A layer's forward stands for all its scaling, since backward's two matmuls share theirs.
-  const bool is_linear = traced.matmul && traced.matmul->batch == 1 && traced.direction == Direction::forward;
-  if (settings.precision != Precision::fp8 || !is_linear) return;
+  if (settings.precision != Precision::fp8 || !is_linear(traced) || traced.direction != Direction::forward)
+    return;
   std::vector<Op> scaling = linear_scaling_ops(*traced.matmul, Direction::forward);
   if (trains)
     std::ranges::move(linear_scaling_ops(*traced.matmul, Direction::backward_data),

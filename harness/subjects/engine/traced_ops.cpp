@@ -99,6 +99,8 @@ TracedOps traced_ops_of(const timeline::Analysis& analysis) {
   if (const std::string names = tally.left_out(); !names.empty())
     traced.notes.push_back(
         "not replayed, with each one's share of the matmul, convolution and attention time: " + names);
+  if (analysis.steps.empty())
+    traced.notes.emplace_back("no steps were found in the trace, so the whole of it stands for one step");
   if (shapes.guessed_a_window())
     traced.notes.emplace_back(
         "the trace has no strides or padding, so they are inferred from backward's shapes, or taken as "

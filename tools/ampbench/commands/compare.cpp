@@ -22,6 +22,11 @@ Results read_one_run(const std::string& path) {
   if (runs.size() > 1) throw InputError("{} holds {} runs; name one results.json", path, runs.size());
   if (!runs[0].operations.empty())
     throw InputError("{} comes from a benchmark program; use Google Benchmark's compare.py", path);
+  if (std::ranges::any_of(runs[0].cases, covers_too_little))
+    throw InputError(
+        "{} replays under half of its trace, so its times say nothing of the model; compare runs of the "
+        "script itself",
+        path);
   return std::move(runs[0]);
 }
 
@@ -85,7 +90,11 @@ int compare_results(const CompareFlags& flags) {
   warn_of_differences(before.platform, after.platform);
   const std::vector<CaseChange> changes = compare_runs(before, after, threshold);
   if (changes.empty())
-    throw InputError("the two runs share no case; run both with the same workloads, size, batch and axes");
+    throw InputError(
+        "the two runs share no case; {}",
+        std::ranges::any_of(after.cases, [](const CaseResult& one) { return one.coverage.has_value(); })
+            ? "replay both traces with the same axes, and if their operations differ, with one --name"
+            : "run both with the same workloads, size, batch and axes");
   if (changes.size() < std::max(before.cases.size(), after.cases.size())) {
     fmt::print(stderr, "warning: only {} cases are in both runs, of {} and {}\n", changes.size(),
                before.cases.size(), after.cases.size());
