@@ -29,7 +29,8 @@ def test_devices_describes_the_card_for_cudnn() -> None:
         ("H100", "pytorch", "fp32,tf32,fp16,bf16,fp8"),
         ("T4", "pytorch", "fp32,fp16"),
         # cuDNN takes a minute to compile attention for each 16-bit type, and we treat both alike.
-        ("H100", "pytorch-layers", "fp32,bf16,fp8"),
+        ("H100", "pytorch-layers", "bf16"),
+        ("H100", "pytorch-layers", "fp32,fp8"),
     ],
 )
 def test_pytorchs_values_are_matched(card: str, folder: str, precisions: str) -> None:
