@@ -1,13 +1,14 @@
 ampbench_library(ampbench_core STATIC core)
 target_link_libraries(ampbench_core PUBLIC fmt::fmt)
 
+find_package(Threads REQUIRED)
 add_subdirectory(timeline/readers)
 
 ampbench_library(ampbench_results STATIC results)
 target_link_libraries(ampbench_results PUBLIC ampbench_core)
 
 ampbench_library(ampbench_backend STATIC backend backend/reference backend/check)
-target_link_libraries(ampbench_backend PUBLIC ampbench_core)
+target_link_libraries(ampbench_backend PUBLIC ampbench_core Threads::Threads)
 
 # The second stands apart because the simulated build defines cuda_loader.h's functions itself.
 ampbench_library(ampbench_loader STATIC backend/loader)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <map>
 
 #include "harness/backend/check/slice_check.h"
@@ -72,11 +73,19 @@ const std::vector<SampledSum>& sampled_sums(const T& op) {
   std::vector<reference::Source> inputs;
   for (const Tensor& input : operands.inputs) inputs.push_back(filled_values(input, inputs.size()));
   const Index count = operands.outputs[0].elements();
-  for (unsigned sample = 0; sample < kSampledElements; ++sample) {
-    // The two ends first: that is where a wrong tail or leading dimension shows.
-    const Index index = sample < 2 ? sample * (count - 1) : random_bits(1, sample) % count;
-    sums.push_back({index, reference::element(op, inputs, index)});
-  }
+  std::vector<SampledSum> found(kSampledElements);
+  const auto sum_every_other = [&](unsigned first) {
+    for (unsigned sample = first; sample < kSampledElements; sample += 2) {
+      // The two ends first: that is where a wrong tail or leading dimension shows.
+      const Index index = sample < 2 ? sample * (count - 1) : random_bits(1, sample) % count;
+      found[sample] = {index, reference::element(op, inputs, index)};
+    }
+  };
+  // Only two threads, since the workers of other GPUs may be timing steps on the same processor.
+  std::future<void> odd_samples = std::async(sum_every_other, 1U);
+  sum_every_other(0);
+  odd_samples.get();
+  sums = std::move(found);
   return sums;
 }
 

@@ -1,7 +1,6 @@
 find_package(ZLIB REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(LibArchive REQUIRED)
-find_package(Threads REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
 ampbench_library(ampbench_trace_readers STATIC .)
