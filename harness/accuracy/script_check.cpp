@@ -98,13 +98,17 @@ class ScriptCheck {
     return {first, first / 4, first / 64, std::min(1.0, first / 256)};
   }
 
+  [[nodiscard]] std::string refusal_of(Precision precision) const {
+    if (facts_.on_gpu() && autocast_type(precision) == DType::f32 && !facts_.has_units_for(Precision::tf32))
+      return "TF32 needs compute capability 8.0";
+    return precision == Precision::fp16 ? facts_.no_fp16 : "";
+  }
+
   void add_outputs(Precision precision) {
     fmt::print(stderr, "checking {}\n", name_of(precision));
     const bool is_narrow = autocast_type(precision) != DType::f32;
-    if (facts_.on_gpu() && !is_narrow && !facts_.has_units_for(Precision::tf32)) {
-      report_.outputs.push_back({.precision = precision,
-                                 .status = Status::unsupported,
-                                 .reason = "TF32 needs compute capability 8.0"});
+    if (const std::string reason = refusal_of(precision); !reason.empty()) {
+      report_.outputs.push_back({.precision = precision, .status = Status::unsupported, .reason = reason});
       return;
     }
     const Json reply = ask("examine", imposed(precision), scales_for(precision));

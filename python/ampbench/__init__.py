@@ -59,6 +59,11 @@ def explain(trace: Any, amp_trace: Any = None, **flags: Any) -> Result:
             if hasattr(given, "export_chrome_trace"):
                 path = Path(folder, f"{place}.json")
                 path.write_bytes(_exported(given, path))
+            elif not isinstance(given, (str, os.PathLike)):
+                raise Error(
+                    f"explain() takes a trace's path or a finished torch.profiler, not a {type(given).__name__}; "
+                    "for a model, call ampbench.run(model, inputs)"
+                )
             paths.append(os.path.abspath(path))
         with Program("explain", flags, paths) as program:
             return program.result()

@@ -12,6 +12,7 @@ from torch import nn
 
 from .agent import discovery, settings
 from .agent.model_operations import ModelStep, batch_of
+from .agent.scaling import fp16_refusal
 from .model_loop import _await_settings, _optimizer_for, call, check_arguments, default_loss
 from .program import Error, Program
 from .result import Result
@@ -34,6 +35,7 @@ def _description(step: ModelStep) -> dict[str, Any]:
         "optimizer_impl": settings.optimizer_form(step.optimizer, "cuda") if step.optimizer else "foreach",
         "layout": settings.layout_of(weights),
         "loader": None,
+        "no_fp16": fp16_refusal("cpu"),
     }
 
 

@@ -136,12 +136,14 @@ def test_explain_takes_a_path_or_a_profiler(repo):
     assert [ampbench.explain(profiler).json["precision"] for _ in range(2)] == ["fp32"] * 2
     with pytest.raises(ampbench.Error, match="absent"):
         ampbench.explain("absent.json")
+    with pytest.raises(ampbench.Error, match=r"not a Linear; for a model, call ampbench\.run"):
+        ampbench.explain(nn.Linear(8, 8), torch.ones(8, 8))
 
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        ({"optimizer": torch.optim.SGD(nn.Linear(1, 1).parameters())}, "none of this model's parameters"),
+        ({"optimizer": torch.optim.SGD(nn.Linear(1, 1).parameters(), 1)}, "none of this model's parameters"),
         ({"optimizer": torch.optim.LBFGS}, "needs a closure"),
         ({"loss": nn.CrossEntropyLoss()}, "loss=lambda"),
         ({"inputs": torch.utils.data.DataLoader([0])}, "one batch"),

@@ -63,7 +63,9 @@ std::string refusal_of(const CaseSpec& spec, const ScriptFacts& facts) {
         "the weights are already {}, and autocast works from FP32 ones; load them in FP32 to compare "
         "precisions",
         facts.weights);
-  if (precision == Precision::fp16 && spec.settings.mode == Mode::train) return facts.no_fp16;
+  if (precision == Precision::fp16 && spec.settings.mode == Mode::train && facts.uses_lbfgs)
+    return "LBFGS cannot be used with the loss scaler that FP16 needs";
+  if (precision == Precision::fp16) return facts.no_fp16;
   if ((precision == Precision::tf32 || precision == Precision::torch_default) &&
       !facts.has_units_for(Precision::tf32))
     return "TF32 needs a GPU of compute capability 8.0 or later";

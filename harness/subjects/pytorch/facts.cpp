@@ -53,6 +53,7 @@ ScriptFacts facts_from(const Json& description) {
   field("matmul_tf32", facts.matmul_tf32);
   field("cudnn_tf32", facts.cudnn_tf32);
   field("no_fp16", facts.no_fp16);
+  field("uses_lbfgs", facts.uses_lbfgs);
   if (const Json& loader = description.at("loader"); !loader.is_null())
     facts.loader = {.workers = loader.at("workers"), .pinned = loader.at("pinned")};
   return facts;

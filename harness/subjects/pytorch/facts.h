@@ -33,7 +33,8 @@ struct ScriptFacts {
   std::optional<Precision> autocast;
   bool has_scaler = false, matmul_tf32 = false, cudnn_tf32 = false;
 
-  std::string no_fp16;  // Why it cannot be imposed. Empty if it can.
+  std::string no_fp16;  // Why this PyTorch has none on the device. Empty if it has.
+  bool uses_lbfgs = false;
 
   [[nodiscard]] bool on_gpu() const { return platform.device.kind == "cuda"; }
   [[nodiscard]] bool has_units_for(Precision precision) const {

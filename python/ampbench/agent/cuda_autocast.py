@@ -11,14 +11,13 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import warnings
 from typing import Any, Iterator
 
 import torch
 from torch.utils._pytree import tree_flatten, tree_map
 
 from .autocast import autocast_type
-from .patches import Function, Patches
+from .patches import Function, Patches, replaced_kernels
 
 CONVOLUTIONS = """_convolution convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d
     conv_transpose3d cudnn_convolution cudnn_convolution_transpose"""
@@ -140,32 +139,33 @@ def _on_the_cpu(
     original(region, device_type, dtype, *args, **kwargs)
 
 
+def _autocast_kernels(rules: Rules) -> Iterator[tuple[str, Any, str]]:
+    rnns = {f"{name}.{form}" for name in RNNS.split() for form in ("input", "data")}
+    on_cuda = registered("AutocastCUDA") | rnns
+    for overload in sorted(on_cuda | registered("AutocastCPU")):
+        name, _, form = overload.partition(".")
+        operation = getattr(getattr(torch.ops.aten, name), form or "default")
+        rule = rule_for(overload) if overload in on_cuda else None
+        kernel: Any = functools.partial(rules.call, operation, rule)
+        # Cross-entropy, for one, has no rule of its own, and the calls that it makes have.
+        if rule is None and operation.has_kernel_for_dispatch_key(_COMPOSITE):
+            kernel = torch.library.fallthrough_kernel
+        yield overload, kernel, "AutocastCPU"
+
+
 @contextlib.contextmanager
 def cuda_rules(rules: Rules | None = None) -> Iterator[None]:
     rules = rules or Rules()
-    rnns = {f"{name}.{form}" for name in RNNS.split() for form in ("input", "data")}
-    on_cuda = registered("AutocastCUDA") | rnns
 
     def clear_cache(original: Function) -> None:
         rules.cache.clear()
         original()
 
-    library = torch.library.Library("aten", "IMPL")
-    with Patches() as patches:
-        patches.callback(library._destroy if hasattr(library, "_destroy") else library.__del__)
+    with replaced_kernels(_autocast_kernels(rules)), Patches() as patches:
         patches.wrap(torch, "clear_autocast_cache", clear_cache, compilable=True)
         patches.wrap(torch.autocast, "__init__", _on_the_cpu, compilable=True)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # That a kernel is overridden.
-            for overload in sorted(on_cuda | registered("AutocastCPU")):
-                name, _, form = overload.partition(".")
-                operation = getattr(getattr(torch.ops.aten, name), form or "default")
-                rule = rule_for(overload) if overload in on_cuda else None
-                kernel: Any = functools.partial(rules.call, operation, rule)
-                # Cross-entropy, for one, has no rule of its own, and the calls that it makes have.
-                if rule is None and operation.has_kernel_for_dispatch_key(_COMPOSITE):
-                    kernel = torch.library.fallthrough_kernel
-                library.impl(overload, kernel, "AutocastCPU")
         # A meta tensor does not carry the key itself.
-        patches.enter_context(torch._C._IncludeDispatchKeyGuard(_KEY))
+        set_included = torch._C._dispatch_tls_set_dispatch_key_included
+        patches.callback(set_included, _KEY, torch._C._dispatch_tls_is_dispatch_key_included(_KEY))
+        set_included(_KEY, True)
         yield

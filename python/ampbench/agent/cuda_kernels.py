@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +10,7 @@ import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 from torch.utils._pytree import tree_flatten, tree_unflatten
 
+from .patches import replaced_kernels
 from .stand_in import in_fp32, on_meta, tensors_in
 
 CUDNN_RNN_MODES = {"rnn_relu": 0, "rnn_tanh": 1, "lstm": 2, "gru": 3}
@@ -173,15 +173,10 @@ def foreach_optimizers(recorder: Any) -> Iterator[None]:
 @contextlib.contextmanager
 def as_on_cuda(recorder: Any) -> Iterator[None]:
     # In the dispatcher, since a TorchFunctionMode does not see the calls inside nn.MultiheadAttention.
-    library = torch.library.Library("aten", "IMPL")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for op in whole_operations():
-            for key in ("AutogradCPU", "AutogradMeta"):
-                library.impl(op, lambda *args, op=op, **kwargs: run_whole(recorder, op, args, kwargs), key)
-    try:
-        with foreach_optimizers(recorder):
-            yield
-    finally:
-        if hasattr(library, "_destroy"):  # PyTorch 2.1 undoes it when the object goes.
-            library._destroy()
+    kernels = [
+        (op, lambda *args, op=op, **kwargs: run_whole(recorder, op, args, kwargs), key)
+        for op in whole_operations()
+        for key in ("AutogradCPU", "AutogradMeta")
+    ]
+    with replaced_kernels(kernels), foreach_optimizers(recorder):
+        yield

@@ -18,7 +18,7 @@ from .layers import TYPE_NAMES
 from .loop import Loop
 from .models import Models, class_names, is_compiled
 from .patches import Patches, input_shape
-from .scaling import can_scale
+from .scaling import fp16_refusal
 
 
 def compiled_graphs() -> int:
@@ -95,9 +95,6 @@ def describe(loop: Loop, models: Models, device: Cpu) -> dict[str, Any]:
     own_types = [TYPE_NAMES[dtype] for place, dtype in loop.autocast.own_types if place == device.type]
     epoch = loop.loaders.latest if loop.uses_loader else None
     matmul_tf32, cudnn_tf32 = settings.tf32_switches()
-    no_fp16 = "" if can_scale(device.type) else "FP16 on a CPU needs PyTorch 2.3 or later"
-    if any("LBFGS" in class_names(optimizer) for optimizer in optimizers):
-        no_fp16 = "LBFGS cannot be used with the loss scaler that FP16 needs"
     return {
         "rank": torch.distributed.get_rank() if distributed else 0,
         "ranks": ranks,
@@ -117,7 +114,8 @@ def describe(loop: Loop, models: Models, device: Cpu) -> dict[str, Any]:
         "weights": weights_type(weights),
         "titles": [title for title, _ in models.titled_roots()],
         "backward_passes": loop.rhythm.pattern.count(None),
-        "no_fp16": no_fp16,
+        "no_fp16": fp16_refusal(device.type),
+        "uses_lbfgs": any("LBFGS" in class_names(optimizer) for optimizer in optimizers),
         "autocast": own_types[0] if own_types else None,
         "has_scaler": loop.own_scaler is not None,
         "matmul_tf32": matmul_tf32,

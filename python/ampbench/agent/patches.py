@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from typing import Any, Callable, Iterator
+import warnings
+from typing import Any, Callable, Iterable, Iterator
 
 import torch
 from torch._compile import _disable_dynamo
@@ -35,6 +36,22 @@ def input_shape(args: Any, kwargs: Any) -> list[int]:
     """Of a call's first tensor."""
     first = args[0] if args and isinstance(args[0], torch.Tensor) else next(tensors_in((args, kwargs)), None)
     return [] if first is None or first.is_nested else list(first.shape)
+
+
+@contextlib.contextmanager
+def replaced_kernels(kernels: Iterable[tuple[Any, Any, str]]) -> Iterator[None]:
+    """Each is an aten operation, its new kernel, and the dispatch key under which that stands."""
+    library = torch.library.Library("aten", "IMPL")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # That a kernel is overridden.
+            for operation, kernel, key in kernels:
+                library.impl(operation, kernel, key)
+        yield
+    finally:
+        if hasattr(library, "_destroy"):
+            library._destroy()
+        del library  # PyTorch 2.1 puts the old kernels back when the object goes.
 
 
 class Hook:

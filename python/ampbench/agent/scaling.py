@@ -13,8 +13,11 @@ from .models import parameters_of
 GradScaler = getattr(torch.amp, "GradScaler", torch.cuda.amp.GradScaler)
 
 
-def can_scale(device_type: str) -> bool:
-    return device_type == "cuda" or hasattr(torch.amp, "GradScaler")
+def fp16_refusal(device_type: str) -> str:
+    """Empty if PyTorch has both an FP16 autocast and a scaler for the device."""
+    if device_type == "cuda" or hasattr(torch.amp, "GradScaler"):
+        return ""
+    return "FP16 on a CPU needs PyTorch 2.3 or later"
 
 
 def set_scale(scaler: Any, scale: float) -> None:

@@ -136,7 +136,7 @@ with open("steps.jsonl", "a", buffering=1) as log:
                 "pid": os.getpid(),
             }
             seen |= {"nhwc": not net.conv.weight.is_contiguous(), "benchmark": torch.backends.cudnn.benchmark}
-            seen |= {"fused": bool(optimizer.param_groups[0]["fused"]), "training": net.training}
+            seen |= {"fused": bool(optimizer.param_groups[0].get("fused")), "training": net.training}
             log.write(json.dumps(seen) + "\n")
             if scaler and args.mistake != "steps-on-scaled":
                 scaler.step(optimizer)

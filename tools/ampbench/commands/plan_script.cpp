@@ -105,7 +105,7 @@ std::string planning_refusal(const CaseSpec& spec, const pytorch::ScriptFacts& f
     return facts.sharded_by + " owns this script's precision, so only as-is can be forecast";
   if (facts.weights != "fp32" && facts.weights != name_of(precision))
     return fmt::format("the weights are {}; load them in FP32 to compare precisions", facts.weights);
-  return "";
+  return precision == Precision::fp16 && facts.weights == "fp32" ? facts.no_fp16 : "";
 }
 
 void add_script_notes(const pytorch::ScriptFacts& facts, ScriptSteps& steps) {
