@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -60,6 +61,11 @@ def meta_outputs(op: Any, values: list[Any]) -> Any:
     return (y, on_meta(hidden)) if cell is None else (y, on_meta(hidden), on_meta(cell))
 
 
+def eager_kernel(op: Any) -> Any:
+    """op.decompose() prefers a kernel in Python, whose LSTM has a wrong shape in PyTorch 2.3."""
+    return functools.partial(op._op_dk, torch._C.DispatchKey.CompositeImplicitAutograd)
+
+
 class WholeKernel(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     """Recorded as one call in each direction, and keeps only what CUDA's kernel keeps."""
 
@@ -70,7 +76,7 @@ class WholeKernel(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         tensors = tensors_in(flat)
         with recorder.paused():
             is_meta = any(tensor.is_meta for tensor in tensors)
-            outputs = meta_outputs(op, values) if is_meta else in_fp32(op.decompose, args, kwargs)
+            outputs = meta_outputs(op, values) if is_meta else in_fp32(eager_kernel(op), args, kwargs)
             kept = tensors_in([outputs])[:1] if name == ATTENTION else []
             if name in CUDNN_RNN_MODES:
                 name, values = "_cudnn_rnn", rnn_arguments(op, values)
@@ -104,7 +110,7 @@ class WholeKernel(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
                 gradients = [torch.empty_like(item) for item in wanted]
             else:
                 with torch.enable_grad():
-                    outputs = tensors_in([in_fp32(op.decompose, args, kwargs)])
+                    outputs = tensors_in([in_fp32(eager_kernel(op), args, kwargs)])
                 gradients = list(torch.autograd.grad(outputs, wanted, output_gradients, allow_unused=True))
             values = with_defaults(op, args, kwargs)
             recorder.add(
@@ -127,13 +133,13 @@ def run_whole(recorder: Any, op: Any, args: Any, kwargs: Any) -> Any:
     # The fused attention kernels take only [batch, heads, tokens, size].
     unfused = op is torch.ops.aten.scaled_dot_product_attention.default and args[0].dim() != 4
     if op not in whole_operations() or unfused or args[0].is_cuda or recorder.is_paused:
-        return op.decompose(*args, **kwargs)
+        return eager_kernel(op)(*args, **kwargs)
     if op is torch.ops.aten.dropout.default:
         x, probability, train = args
         return (
             torch.native_dropout(x, probability, True)[0]
             if train and 0 < probability < 1
-            else op.decompose(*args)
+            else eager_kernel(op)(*args)
         )
     flat, tree = tree_flatten((args, kwargs))
     return WholeKernel.apply(recorder, op, tree, *flat)
