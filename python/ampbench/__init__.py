@@ -61,8 +61,8 @@ def explain(trace: Any, amp_trace: Any = None, **flags: Any) -> Result:
                 path.write_bytes(_exported(given, path))
             elif not isinstance(given, (str, os.PathLike)):
                 raise Error(
-                    f"explain() takes a trace's path or a finished torch.profiler, not a {type(given).__name__}; "
-                    "for a model, call ampbench.run(model, inputs)"
+                    "explain() takes a trace's path or a finished torch.profiler, not a "
+                    f"{type(given).__name__}; for a model, call ampbench.run(model, inputs)"
                 )
             paths.append(os.path.abspath(path))
         with Program("explain", flags, paths) as program:
