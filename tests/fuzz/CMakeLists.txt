@@ -6,7 +6,7 @@ if(AMPBENCH_FUZZ)
   # RapidJSON 1.1 adds to a null pointer when its stack is empty, and never uses the sum.
   target_compile_options(ampbench_trace_readers PRIVATE -fno-sanitize=pointer-overflow)
   add_executable(ampbench_fuzzer fuzzer.cpp)
-  target_link_libraries(ampbench_fuzzer PRIVATE ampbench_fuzz_targets)
+  target_link_libraries(ampbench_fuzzer PRIVATE ampbench_fuzz_targets ampbench_nvidia_loader)
   target_link_options(ampbench_fuzzer PRIVATE -fsanitize=fuzzer)
 else()
   target_sources(ampbench_fuzz_targets PRIVATE fuzzer.cpp)  # So that it is compiled and linted.
