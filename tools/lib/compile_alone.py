@@ -12,7 +12,8 @@ TESTS = Path(__file__).resolve().parents[2] / "tests"
 
 
 def errors_in(source: str, command: list[str]) -> str:
-    alone = [*command[: command.index("-o")], "-fsyntax-only", "-w", source]
+    language = ["-x", "c++"] if source.endswith(".cu") else []  # The simulated GPU builds kernels as C++.
+    alone = [*command[: command.index("-o")], "-fsyntax-only", "-w", *language, source]
     return subprocess.run(alone, capture_output=True, text=True, check=False).stderr
 
 
