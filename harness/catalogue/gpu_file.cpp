@@ -55,7 +55,8 @@ class GpuFile {
 
   // `devices --json` writes a compute capability in quotes, so a number may have them.
   [[nodiscard]] double number(const char* key, double least, double most) const {
-    const auto value = table_[key].is_string() ? parse_number(text(key)) : table_[key].value<double>();
+    const auto quoted = table_[key].value<std::string>();
+    const auto value = quoted ? parse_number(*quoted) : table_[key].value<double>();
     if (!value || !std::isfinite(*value) || *value < least || *value > most)
       throw InputError("{}: {} must be a number from {} to {}", file_, key, least, most);
     return *value;

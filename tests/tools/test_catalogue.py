@@ -106,6 +106,7 @@ def test_a_file_describes_a_card(ampbench, tmp_path):
     ("text", "words"),
     [
         (CARD.replace("sm_count = 78", ""), "sm_count is missing"),
+        (CARD.replace("sm_count = 78", 'sm_count = ""'), "sm_count must be a number"),
         (CARD.replace("fp16_tflops = 148", ""), "fp16_tflops is missing"),
         (CARD.replace("memory_gb", "memory_gib"), "did you mean 'memory_gb'"),
         (CARD.replace("4000", "4.0"), "bandwidth_gb_s must be a number from"),
