@@ -3,6 +3,7 @@
 #include "harness/results/case_spec.h"
 #include "harness/training/network/model_state.h"
 #include "harness/training/network/program.h"
+#include "harness/training/workload/workload.h"
 
 namespace ampbench {
 

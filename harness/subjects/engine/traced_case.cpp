@@ -5,6 +5,7 @@
 #include "harness/core/error.h"
 #include "harness/core/interrupt.h"
 #include "harness/core/stopwatch.h"
+#include "harness/training/model.h"
 
 namespace ampbench {
 namespace {
