@@ -24,6 +24,7 @@ def main(build: str, part: str = "") -> int:
         for source in sources_in(unit)
         if unit.parent.name == "Unity" and part in source and not Path(source).is_relative_to(TESTS)
     }
+    os.chdir(build)  # A command with --coverage leaves its notes where it runs.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = [text for text in pool.map(errors_in, commands, commands.values()) if text]
     print("".join(failures), end="")
