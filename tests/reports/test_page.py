@@ -83,3 +83,9 @@ def test_ten_thousand_cases_are_all_there_to_sort(browse, saved):
         ]
 
     assert browse(saved("many.json", edit))["count"].startswith("300 of 10000")
+
+
+@pytest.mark.parametrize("precision", ["as-is", "fp32", "tf32", "torch-default", "fp16", "bf16", "fp8"])
+def test_each_precisions_bar_has_a_colour(repo, precision) -> None:
+    style = (repo / "reports/html/report.css").read_text()
+    assert re.search(rf"\.{precision}(, [^{{]*)? {{ --colour: #", style)
