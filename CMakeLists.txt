@@ -9,10 +9,9 @@ option(AMPBENCH_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
-
-find_package(fmt 8 REQUIRED)
 
 add_subdirectory(harness)
 add_subdirectory(reports)

@@ -15,6 +15,7 @@ dependencies:
   - fmt
   - libarchive
   - libsqlite
+  - libutf8proc
   - nlohmann_json
   - onednn=3.*=omp*
   - rapidjson

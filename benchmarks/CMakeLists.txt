@@ -1,8 +1,7 @@
-find_package(benchmark 1.6 REQUIRED)
 set(AMPBENCH_BENCHMARKS gemm conv rnn attention norm cast scaler optimizer launch step CACHE INTERNAL "")
 
 ampbench_library(ampbench_benchmarks OBJECT programs support)
-target_link_libraries(ampbench_benchmarks PUBLIC ampbench_reports ampbench_loader benchmark::benchmark)
+target_link_libraries(ampbench_benchmarks PUBLIC ampbench_reports ampbench_flags ampbench_loader benchmark::benchmark)
 if(benchmark_VERSION VERSION_GREATER_EQUAL 1.8)
   target_compile_definitions(ampbench_benchmarks PRIVATE AMPBENCH_MIN_TIME_HAS_UNIT)
 endif()

@@ -1,14 +1,19 @@
 ampbench_library(ampbench_core STATIC core)
-target_link_libraries(ampbench_core PUBLIC fmt::fmt)
+target_link_libraries(ampbench_core PUBLIC fmt::fmt PRIVATE ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(ampbench_core SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 
-find_package(Threads REQUIRED)
 add_subdirectory(timeline/readers)
 
 ampbench_library(ampbench_results STATIC results)
 target_link_libraries(ampbench_results PUBLIC ampbench_core)
 
+ampbench_library(ampbench_flags STATIC flags)
+target_link_libraries(ampbench_flags PUBLIC ampbench_results PRIVATE CLI11::CLI11)
+# CLI11 is slow to compile, and the axes change far more often than the parser.
+set_source_files_properties(flags/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 ampbench_library(ampbench_backend STATIC backend backend/reference backend/check)
-target_link_libraries(ampbench_backend PUBLIC ampbench_core Threads::Threads)
+target_link_libraries(ampbench_backend PUBLIC ampbench_core Threads::Threads ${CMAKE_DL_LIBS})
 
 # The second stands apart because the simulated build defines cuda_loader.h's functions itself.
 ampbench_library(ampbench_loader STATIC backend/loader)
@@ -17,7 +22,6 @@ ampbench_library(ampbench_nvidia_loader OBJECT backend/loader/nvidia)
 target_link_libraries(ampbench_nvidia_loader PUBLIC ampbench_loader)
 
 # As a header-only library, so that an installed program needs no copy of it.
-find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 set(workloads linear mlp gru-lm deepspeech2 resnet50 mobilenet-v2 gpt2 llama vit)
 list(TRANSFORM workloads REPLACE ".+" "${PROJECT_SOURCE_DIR}/benchmarks/workloads/\\0.toml")
 ampbench_embed(training/workload/builtin.cpp.in builtin_workloads.cpp ${workloads})
@@ -46,8 +50,11 @@ endif()
 ampbench_library(ampbench_engine STATIC subjects/engine)
 target_link_libraries(ampbench_engine PUBLIC ampbench_measure ampbench_training ampbench_timeline)
 
-find_package(nlohmann_json 3.10 REQUIRED)
 add_subdirectory(subjects/pytorch)
+
+# Objects, since nothing of ours calls what it exports.
+ampbench_library(ampbench_own_code OBJECT subjects/library)
+target_link_libraries(ampbench_own_code PUBLIC ampbench_engine)
 
 ampbench_library(ampbench_checkpoint STATIC checkpoint)
 target_link_libraries(ampbench_checkpoint PUBLIC ampbench_core PRIVATE nlohmann_json::nlohmann_json)
@@ -66,10 +73,6 @@ target_link_libraries(ampbench_catalogue PUBLIC ampbench_engine)
 ampbench_library(ampbench_findings STATIC findings)
 target_link_libraries(ampbench_findings PUBLIC ampbench_catalogue)
 
-# Not through oneDNN's CMake package, which on Debian demands OpenCL's development files.
-find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
-find_library(ONEDNN_LIBRARY dnnl REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 ampbench_library(ampbench_cpu MODULE backend/cpu)
 target_include_directories(ampbench_cpu SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
 target_link_libraries(ampbench_cpu PRIVATE ampbench_backend OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY})

@@ -1,4 +1,3 @@
-find_package(nlohmann_json 3.10 REQUIRED)
 ampbench_embed(html/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/html/report.css
                ${CMAKE_CURRENT_SOURCE_DIR}/html/report.js)
 ampbench_library(ampbench_reports STATIC . accuracy cluster documents explain forecast html)

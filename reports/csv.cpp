@@ -6,8 +6,8 @@
 
 #include "harness/core/text.h"
 #include "harness/results/axes.h"
+#include "reports/figure_text.h"
 #include "reports/forecast/forecast_report.h"
-#include "reports/summary.h"
 
 namespace ampbench {
 namespace {
@@ -15,7 +15,8 @@ namespace {
 // Collects a row's cells with their columns' names, so that header and rows cannot drift apart.
 class CsvRow {
  public:
-  void add(const std::string& name, const std::string& raw) {
+  // So that a spreadsheet takes it neither for a formula nor for two cells.
+  static std::string quoted(const std::string& raw) {
     std::string text = printable(raw);
     const std::size_t first = text.find_first_not_of(' ');
     if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string::npos)
@@ -25,8 +26,10 @@ class CsvRow {
         text.insert(at, "\"");
       text = '"' + text + '"';
     }
-    put(name, text);
+    return text;
   }
+
+  void add(const std::string& name, const std::string& raw) { put(name, quoted(raw)); }
 
   template <class T>
   void add(const std::string& name, const T& value) {
@@ -78,30 +81,73 @@ void add_axes(CsvRow& row, const CaseSpec& spec) {
   row.add("keep_fp32", join(spec.settings.keep_fp32, " "));
 }
 
+void add_phase(CsvRow& row, const std::string& name, const std::optional<Timing>& timing) {
+  std::optional<PhaseResult> phase;
+  if (const PhaseResult* found = timing && timing->phases ? timing->phases->find(name) : nullptr)
+    phase = *found;
+  row.add(name + "_synced_ms", phase, [](const PhaseResult& p) { return p.synced_ms.median; });
+  row.add(name + "_device_ms", phase, &PhaseResult::device_ms);
+  row.add(name + "_host_ms", phase, &PhaseResult::host_ms);
+  row.add(name + "_wait_ms", phase, &PhaseResult::wait_ms);
+}
+
+// The axes and phases that programs gave the library. They come last, and only where a run has them.
+class OwnColumns {
+ public:
+  explicit OwnColumns(Runs runs) {
+    for (const Results& run : runs) {
+      for (const CaseResult& result : run.cases) {
+        if (result.spec.subject == SubjectKind::library) learn(result);
+      }
+    }
+    for (std::size_t i = 0; i < kPhaseCount; ++i) phases_.erase(name_of(static_cast<Phase>(i)));
+  }
+
+  void add_to(CsvRow& row, const CaseResult& result) const {
+    if (any_) row.add("cold_l2", result.spec.cold_l2);
+    for (const std::string& name : axes_) {
+      const auto axis = std::ranges::find(result.spec.own_axes, name, &OwnAxis::name);
+      const bool has_it = axis != result.spec.own_axes.end();
+      if (has_it && axis->is_number) {
+        row.add("axis_" + name, std::stoll(axis->value));
+      } else {
+        row.add("axis_" + name, has_it ? axis->value : "");
+      }
+    }
+    for (const std::string& name : phases_) add_phase(row, name, result.timing);
+  }
+
+ private:
+  void learn(const CaseResult& result) {
+    any_ = true;
+    for (const OwnAxis& axis : result.spec.own_axes) axes_.insert(axis.name);
+    if (!result.timing || !result.timing->phases) return;
+    for (const auto& phase : *result.timing->phases) phases_.insert(phase.first);
+  }
+
+  bool any_ = false;
+  std::set<std::string> axes_, phases_;
+};
+
 void add_times(CsvRow& row, const std::optional<Timing>& timing) {
   row.add("step_ms", timing, [](const Timing& t) { return t.step_ms.median; });
   row.add("step_low_ms", timing, [](const Timing& t) { return t.step_ms.low; });
   row.add("step_high_ms", timing, [](const Timing& t) { return t.step_ms.high; });
   row.add("rounds", timing, [](const Timing& t) { return t.step_ms.samples.size(); });
   for (std::size_t i = 0; i < kPhaseCount; ++i) {
-    const auto which = static_cast<Phase>(i);
-    std::optional<PhaseResult> phase;
-    if (timing && timing->phases && timing->phases->contains(which)) phase = timing->phases->at(which);
-    row.add(name_of(which) + "_synced_ms", phase, [](const PhaseResult& p) { return p.synced_ms.median; });
-    row.add(name_of(which) + "_device_ms", phase, &PhaseResult::device_ms);
-    row.add(name_of(which) + "_host_ms", phase, &PhaseResult::host_ms);
-    row.add(name_of(which) + "_wait_ms", phase, &PhaseResult::wait_ms);
+    add_phase(row, name_of(static_cast<Phase>(i)), timing);
   }
   row.add("outside_phases_ms", timing, &Timing::outside_phases_ms);
   row.add("launch_bound", timing, &Timing::launch_bound);
   row.add("skipped_steps", timing, &Timing::skipped_steps);
 }
 
-void add_run_columns(CsvRow& row, const Results& run, const std::optional<OperationResult>& operation) {
+void add_run_columns(CsvRow& row, const Results& run, const CaseResult& result,
+                     const std::optional<OperationResult>& operation) {
   row.add("started", run.started);
   row.add("operation_ms", operation, &OperationResult::ms);
-  row.add("flops_per_s", operation, &OperationResult::flops_per_s);
-  row.add("bytes_per_s", operation, &OperationResult::bytes_per_s);
+  row.add("flops_per_s", operation ? operation->flops_per_s : per_second(result.flops, result));
+  row.add("bytes_per_s", operation ? operation->bytes_per_s : per_second(result.bytes, result));
   row.add("share_of_ceiling", operation, &OperationResult::share_of_ceiling);
   row.add("host", run.host);
   row.add("device_id", run.platform.device.id);
@@ -124,7 +170,7 @@ void add_activity(CsvRow& row, const std::optional<Activity>& activity) {
   }
 }
 
-CsvRow case_row(const Results& run, const CaseResult& result,
+CsvRow case_row(const Results& run, const CaseResult& result, const OwnColumns& own,
                 const std::optional<OperationResult>& operation = {}) {
   CsvRow row;
   add_axes(row, result.spec);
@@ -155,7 +201,7 @@ CsvRow case_row(const Results& run, const CaseResult& result,
   row.add("throttling", result.clocks,
           [](const ClockSummary& clocks) { return join(clocks.throttling, " "); });
   add_activity(row, result.activity);
-  add_run_columns(row, run, operation);
+  add_run_columns(row, run, result, operation);
   row.add("subject", result.spec.subject);
   const std::vector<std::string> columns = forecast_columns();
   const std::vector<std::optional<double>> cells = forecast_cells(result);
@@ -163,18 +209,19 @@ CsvRow case_row(const Results& run, const CaseResult& result,
   row.add("coverage", result.coverage);
   row.add("fp8_scaling_ms", result.fp8_scaling_ms);
   add_axis_values(row, all_axes().subspan(kLeadingAxes), result.spec);
+  own.add_to(row, result);
   return row;
 }
 
 // A benchmark program's row has its name under `workload`, and of a case's columns only the device's.
-std::string operation_line(const Results& run, const OperationResult& operation) {
+std::string operation_line(const Results& run, const OperationResult& operation, const OwnColumns& own) {
   CsvRow row = case_row(run,
                         {.spec = {operation.name},
                          .status = operation.ms ? Status::ok : Status::unsupported,
                          .reason = operation.note},
-                        operation);
+                        own, operation);
   CsvRow of_the_run;
-  add_run_columns(of_the_run, run, operation);
+  add_run_columns(of_the_run, run, {}, operation);
   std::set<std::string> kept{"workload", "source", "device", "status", "reason"};
   kept.insert(of_the_run.names.begin(), of_the_run.names.end());
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
@@ -186,10 +233,13 @@ std::string operation_line(const Results& run, const OperationResult& operation)
 }  // namespace
 
 std::string results_csv(Runs runs) {
-  std::string text = join(case_row({}, {}).names, ",") + "\r\n";
+  const OwnColumns own(runs);
+  std::vector<std::string> header = case_row({}, {}, own).names;
+  for (std::string& name : header) name = CsvRow::quoted(name);
+  std::string text = join(header, ",") + "\r\n";
   for (const Results& run : runs) {
-    for (const CaseResult& result : run.cases) text += join(case_row(run, result).cells, ",") + "\r\n";
-    for (const OperationResult& operation : run.operations) text += operation_line(run, operation);
+    for (const CaseResult& result : run.cases) text += join(case_row(run, result, own).cells, ",") + "\r\n";
+    for (const OperationResult& operation : run.operations) text += operation_line(run, operation, own);
   }
   return text;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "harness/core/text.h"
+#include "reports/notes.h"
 #include "reports/terminal.h"
 
 namespace ampbench {

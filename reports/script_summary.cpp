@@ -16,6 +16,32 @@ const LabelledCase* as_written(const WorkloadGroup& group) {
              : nullptr;
 }
 
+double model_ms(const Timing& timing) {
+  double ms = 0;
+  for (const Phase phase : {Phase::forward, Phase::backward})
+    ms += timing.phases->contains(phase) ? timing.phases->at(phase).synced_ms.median : 0;
+  return ms;
+}
+
+// Such as "input 4.10 ms, optimizer 2.00 ms", the largest first.
+std::string largest_other_parts(const Timing& timing) {
+  std::multimap<double, std::string, std::greater<>> parts{{timing.outside_phases_ms.value_or(0), "other"}};
+  for (const auto& [phase, result] : *timing.phases) {
+    if (phase != name_of(Phase::forward) && phase != name_of(Phase::backward))
+      parts.emplace(result.synced_ms.median, phase);
+  }
+  std::vector<std::string> named;
+  for (const auto& [ms, name] : parts) {
+    if (ms >= 0.03 * timing.step_ms.median)
+      named.push_back(fmt::format("{} {} ms", name, milliseconds_text(ms)));
+  }
+  return join(named, ", ");
+}
+
+}  // namespace
+
+bool is_script_as_written(const WorkloadGroup& group) { return as_written(group) != nullptr; }
+
 // A case that changes nothing can come out ahead only by chance.
 const LabelledCase* best_change(const WorkloadGroup& group) {
   const auto rank = [](const LabelledCase* entry) {
@@ -31,30 +57,6 @@ const LabelledCase* best_change(const WorkloadGroup& group) {
   }
   return best;
 }
-
-double model_ms(const Timing& timing) {
-  double ms = 0;
-  for (const Phase phase : {Phase::forward, Phase::backward})
-    ms += timing.phases->contains(phase) ? timing.phases->at(phase).synced_ms.median : 0;
-  return ms;
-}
-
-// Such as "input 4.10 ms, optimizer 2.00 ms", the largest first.
-std::string largest_other_parts(const Timing& timing) {
-  std::multimap<double, std::string, std::greater<>> parts{{timing.outside_phases_ms.value_or(0), "other"}};
-  for (const auto& [phase, result] : *timing.phases) {
-    if (phase != Phase::forward && phase != Phase::backward)
-      parts.emplace(result.synced_ms.median, name_of(phase));
-  }
-  std::vector<std::string> named;
-  for (const auto& [ms, name] : parts) {
-    if (ms >= 0.03 * timing.step_ms.median)
-      named.push_back(fmt::format("{} {} ms", name, milliseconds_text(ms)));
-  }
-  return join(named, ", ");
-}
-
-}  // namespace
 
 std::optional<std::string> script_verdict(const WorkloadGroup& group) {
   const LabelledCase* written = as_written(group);

@@ -5,7 +5,10 @@
 
 namespace ampbench {
 
-// Empty unless the group has the script as written, and it ran.
+bool is_script_as_written(const WorkloadGroup& group);        // It has that case, and the case ran.
+const LabelledCase* best_change(const WorkloadGroup& group);  // Null if none was timed.
+
+// Empty unless is_script_as_written.
 std::optional<std::string> script_verdict(const WorkloadGroup& group);
 // Empty where the phases do not tell.
 std::string why_not_more(const WorkloadGroup& group);

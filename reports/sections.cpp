@@ -39,11 +39,12 @@ std::vector<std::string> device_sentences(const Section& section) {
     const LabelledCase* entry;
     [[nodiscard]] double ms() const { return entry->result->timing->step_ms.median; }
   };
-  std::map<std::pair<Index, Mode>, std::vector<Best>> by_batch;
+  std::map<std::tuple<Index, std::string, Mode>, std::vector<Best>> by_batch;
   for (const Part& part : section.parts) {
     for (const LabelledCase& entry : part.group.cases) {
       if (!entry.result->timing) continue;
-      auto& bests = by_batch[{entry.result->spec.batch, entry.result->spec.settings.mode}];
+      const CaseSpec& spec = entry.result->spec;
+      auto& bests = by_batch[{spec.batch, scale_text(spec), spec.settings.mode}];
       const Best candidate{&part, &entry};
       if (bests.empty() || bests.back().part != &part) bests.push_back(candidate);
       if (candidate.ms() < bests.back().ms()) bests.back() = candidate;
@@ -52,12 +53,14 @@ std::vector<std::string> device_sentences(const Section& section) {
   std::vector<std::string> sentences;
   for (auto& [key, bests] : by_batch) {
     if (bests.size() < 2) continue;
+    const auto& [batch, scale, mode] = key;
     std::ranges::stable_sort(bests, {}, &Best::ms);
     const bool overlap =
         bests[0].entry->result->timing->step_ms.high >= bests[1].entry->result->timing->step_ms.low;
     sentences.push_back(fmt::format(
-        "At batch {}{}, {} has the shortest {}: {} ms in {}. {} takes {:.2f}x as long in {}{}.", key.first,
-        key.second == Mode::infer ? " in inference" : "", bests[0].part->device,
+        "{}{}{} has the shortest {}: {} ms in {}. {} takes {:.2f}x as long in {}{}.",
+        scale.empty() ? "" : "At " + scale,
+        mode == Mode::infer ? " in inference, " : (scale.empty() ? "" : ", "), bests[0].part->device,
         bests[0].entry->result->model ? "modelled floor" : "step", milliseconds_text(bests[0].ms()),
         bests[0].entry->label, bests[1].part->device, bests[1].ms() / bests[0].ms(), bests[1].entry->label,
         overlap ? ", which is within noise" : ""));
@@ -75,7 +78,8 @@ Table case_table(Runs runs) {
       for (const auto& [label, result] : part.group.cases) {
         const auto& speedup = result->speedup;
         table.rows.push_back(
-            {part.group.name, part.device, label, size_text(result->spec), std::to_string(result->spec.batch),
+            {part.group.name, part.device, label, size_text(result->spec),
+             result->spec.batch > 0 ? std::to_string(result->spec.batch) : "",
              result->timing ? milliseconds_text(result->timing->step_ms.median) : "",
              speedup ? speedup_text(*speedup) : "",
              result->status != Status::ok ? name_of(result->status)

@@ -10,18 +10,23 @@ namespace {
 
 std::string optional_ms(const std::optional<double>& ms) { return ms ? milliseconds_text(*ms) : ""; }
 
+std::string billions_text(const std::optional<double>& rate) {
+  return rate ? fmt::format("{:.{}f}", *rate / 1e9, *rate < 1e10 ? 2 : 1) : "";
+}
+
 // A row for each case that has phases, with a cell for each phase of the group.
 Table table_by_phase(const WorkloadGroup& group, const std::string& title,
                      const std::function<std::string(const PhaseResult&)>& cell,
                      const std::function<std::vector<std::string>(const Timing&)>& last_cells) {
   Table table{title, {"case"}};
-  const std::vector<Phase> columns = phases_in(group);
-  for (const Phase phase : columns) table.header.push_back(name_of(phase));
+  const std::vector<std::string> columns = phases_in(group);
+  table.header.insert(table.header.end(), columns.begin(), columns.end());
   for (const auto& [label, result] : group.cases) {
     if (!result->timing || !result->timing->phases) continue;
     const auto& phases = *result->timing->phases;
     auto& row = table.rows.emplace_back(1, label);
-    for (const Phase phase : columns) row.push_back(phases.contains(phase) ? cell(phases.at(phase)) : "-");
+    for (const std::string& name : columns)
+      row.push_back(phases.find(name) != nullptr ? cell(*phases.find(name)) : "-");
     for (const std::string& text : last_cells(*result->timing)) row.push_back(text);
   }
   return table;
@@ -38,10 +43,13 @@ void Table::drop_empty_columns() {
 }
 
 Table step_table(const WorkloadGroup& group) {
-  Table table{"", {"case", "step ms", "speed-up [95%]", "verdict", "vs default", "memory", "loss"}};
+  Table table{
+      "",
+      {"case", "step ms", "speed-up [95%]", "verdict", "vs default", "memory", "loss", "GFLOP/s", "GB/s"}};
   for (const auto& [label, result] : group.cases) {
     if (!result->timing) {
-      table.rows.push_back({label, "-", "", name_of(result->status), "", "", ""});
+      table.rows.push_back({label, "-", "", name_of(result->status)});
+      table.rows.back().resize(table.header.size());
       continue;
     }
     const auto& speedup = result->speedup;
@@ -50,7 +58,8 @@ Table step_table(const WorkloadGroup& group) {
                           speedup ? speedup_text(*speedup) : "", speedup ? name_of(speedup->verdict) : "",
                           over_default ? fmt::format("{:.2f}x", over_default->median) : "",
                           result->peak_bytes ? human_bytes(static_cast<double>(*result->peak_bytes)) : "",
-                          loss_text(*result)});
+                          loss_text(*result), billions_text(per_second(result->flops, *result)),
+                          billions_text(per_second(result->bytes, *result))});
   }
   table.drop_empty_columns();
   return table;

@@ -1,7 +1,8 @@
 // The tables that the terminal and the page share, as plain text.
 #pragma once
 
-#include "reports/summary.h"
+#include "harness/results/groups.h"
+#include "reports/figure_text.h"
 
 namespace ampbench {
 

@@ -7,7 +7,9 @@
 #include "harness/core/files.h"
 #include "harness/core/text.h"
 #include "harness/findings/from_run.h"
+#include "reports/notes.h"
 #include "reports/script_summary.h"
+#include "reports/verdict.h"
 
 namespace ampbench {
 namespace {
@@ -88,6 +90,7 @@ std::string terminal_findings(std::span<const Finding> findings, bool bold) {
 
 std::string terminal_report(const Results& results, bool bold) {
   std::string text = wrapped(source_sentence(results.platform));
+  if (results.shared_the_machine()) text += wrapped(other_work_sentence(results));
   if (!results.complete)
     text += fmt::format("The run was cut short; these are the cases that finished.{}\n",
                         results.sweep.empty() ? "" : " --resume runs the rest.");

@@ -12,6 +12,8 @@ LAYERS = [
     "harness/core",
     "harness/timeline",
     "harness/results",
+    "harness/flags",
+    "harness/include",
     "harness/checkpoint",
     "kernels",
     "harness/backend",

@@ -13,7 +13,9 @@ namespace {
 // A case set up, checked and warmed up just as `run` does it.
 struct WarmCase {
   WarmCase(Backend& backend, const Job& job, const CaseSpec& spec)
-      : result{spec}, live(backend, job, result, checks) {}
+      : result{spec},
+        live(backend, job, result, checks, job.cases[0].workload + " " + case_label(result.spec, job.cases)) {
+  }
 
   // From the snapshot. A skipped step would be cheaper than a real one.
   double clean_block_ms(int steps) const {

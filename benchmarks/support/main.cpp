@@ -4,10 +4,11 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "benchmarks/support/output.h"
 #include "benchmarks/support/suite.h"
 #include "harness/core/exit_code.h"
 #include "harness/core/text.h"
-#include "reports/summary.h"
+#include "reports/notes.h"
 
 namespace ampbench::bench {
 namespace {
@@ -88,20 +89,22 @@ int run_benchmarks(std::vector<std::string> arguments) {
 #else
   arguments.insert(arguments.begin() + 1, "--benchmark_min_time=0.1");
 #endif
+  Output output(arguments);
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   int count = static_cast<int>(pointers.size());
   pointers.push_back(nullptr);
   benchmark::Initialize(&count, pointers.data());
 
-  Suite suite(parse_options({pointers.begin() + 1, pointers.begin() + count}), program.fp8);
-  if (suite.options.serve) return serve_steps(suite);
-  add_context(suite);
-  program.add_rows(suite);
-  const std::size_t rows = benchmark::RunSpecifiedBenchmarks();
-
-  benchmark::Shutdown();
-  return rows == 0 || suite.failed() ? kFailed : kDone;
+  return with_options({pointers.begin() + 1, pointers.begin() + count}, [&](BenchOptions options) {
+    Suite suite(std::move(options), program.fp8);
+    if (suite.options.serve) return serve_steps(suite);
+    add_context(suite);
+    program.add_rows(suite);
+    const std::size_t rows = output.run_rows();
+    benchmark::Shutdown();
+    return rows == 0 || suite.failed() ? kFailed : kDone;
+  });
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ struct BenchOptions {
   bool transposed = false, non_causal = false;  // Of the convolutions, or the attentions, of --shape.
 };
 
-// What Google Benchmark has left of the command line. Throws InputError.
-BenchOptions parse_options(const std::vector<std::string>& arguments);
+// Parses what Google Benchmark has left of the command line, and returns what `run` does. Throws InputError.
+int with_options(const std::vector<std::string>& arguments, const std::function<int(BenchOptions)>& run);
 
 }  // namespace ampbench::bench

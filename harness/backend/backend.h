@@ -97,6 +97,10 @@ class Backend : public Timebase {
   // False where the device is the host itself, and work runs as it is issued.
   [[nodiscard]] virtual bool has_own_queue() const { return true; }
 
+  // For a user's own launches: the queue as a cudaStream_t, or null; and making the device this thread's.
+  [[nodiscard]] virtual void* native_stream() const { return nullptr; }
+  virtual void make_current() {}
+
   virtual std::size_t free_bytes() = 0;
   // What has to stay free, since libraries allocate as they load their kernels.
   [[nodiscard]] virtual std::size_t headroom_bytes() const { return 0; }

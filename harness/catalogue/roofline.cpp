@@ -92,7 +92,7 @@ Timing timing_of(const std::map<Phase, double>& phase_ms) {
   double step_ms = 0;
   timing.phases.emplace();
   for (const auto& [phase, ms] : phase_ms) {
-    (*timing.phases)[phase] = {{ms, ms, ms}, ms};
+    (*timing.phases)[name_of(phase)] = {.synced_ms = {ms, ms, ms}, .device_ms = ms};
     step_ms += ms;
   }
   timing.step_ms = {step_ms, step_ms, step_ms};

@@ -24,11 +24,11 @@ std::uint64_t stored_size(const std::string& type) {
   if (file.empty()) throw InputError("it is empty; download it again");
   if (file.starts_with("version https://git-lfs"))
     throw InputError("it is a Git LFS pointer, not the weights; run `git lfs pull`");
-  if (file.starts_with("PK\3\4") || file.starts_with("\x80\2"))
-    throw InputError("it is a PyTorch pickle; save the state dict with safetensors.torch.save_file");
-  if (file.starts_with('{'))
-    throw InputError(
-        "it is JSON, as a sharded checkpoint's index is; save the model as one safetensors file");
+  // A zip archive, or before PyTorch 1.6 a bare pickle, of any protocol.
+  if (file.starts_with("PK\3\4") || (file.size() > 1 && file[0] == '\x80' && file[1] >= 2 && file[1] <= 5))
+    throw InputError("it is {}", kPickleAndItsFix);
+  if (file.starts_with("GGUF")) throw InputError("it is a GGUF file; give the model's safetensors");
+  if (file.starts_with('{')) throw InputError("it is JSON; an index of shards must keep its ending, .json");
   throw InputError("it is not a safetensors file, or its header is damaged; download or save it again");
 }
 

@@ -130,6 +130,17 @@ class TokenReader {
 
 }  // namespace
 
-HostArray parse_token_ids(std::string_view file) { return TokenReader().read(plain_text(file)); }
+HostArray parse_token_ids(std::string_view file) {
+  constexpr std::size_t kLargestText = 64 << 20;  // Ten million ids, far more than one batch.
+  if (file.size() > kLargestText)
+    throw InputError("it is over the limit of {} for token ids as text; give one batch",
+                     human_bytes(kLargestText));
+  const std::string text = plain_text(file);
+  if (text.find('\0') != std::string::npos)
+    throw InputError(
+        "it is binary{}; write the ids as text, or as one array with numpy.save",
+        file.starts_with("PK\3\4") ? ", a zip archive as torch.save's .pt and NumPy's .npz files are" : "");
+  return TokenReader().read(text);
+}
 
 }  // namespace ampbench

@@ -8,11 +8,18 @@
 
 namespace ampbench {
 
+// what() would end at a NUL that a message quotes from a file.
+inline std::string with_nuls_spelt(std::string message) {
+  for (std::size_t at = message.find('\0'); at != std::string::npos; at = message.find('\0', at))
+    message.replace(at, 1, "\\x00");
+  return message;
+}
+
 // Exported, since a backend module throws what the program catches.
 struct [[gnu::visibility("default")]] Error : std::runtime_error{
   template <class... Args>
   explicit Error(fmt::format_string<Args...> format, Args&&... args) :
-      std::runtime_error(fmt::format(format, std::forward<Args>(args)...)){}
+      std::runtime_error(with_nuls_spelt(fmt::format(format, std::forward<Args>(args)...))){}
 };
 
 // Bad usage or a bad file: exit 2.

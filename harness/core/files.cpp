@@ -1,6 +1,8 @@
 #include "harness/core/files.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <array>
@@ -19,8 +21,18 @@ void FileDescriptor::reset(int descriptor) {
   descriptor_ = descriptor;
 }
 
+void refuse_if_over(const std::filesystem::path& path, std::uintmax_t bytes, std::size_t limit) {
+  if (bytes > limit) {
+    throw InputError("{} is over the limit of {}; is it the right file?", path.string(),
+                     human_bytes(static_cast<double>(limit)));
+  }
+}
+
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::error_code no_size;  // As a pipe has none.
+  if (const auto size = std::filesystem::file_size(path, no_size); !no_size)
+    refuse_if_over(path, size, limit);
   std::string contents;
   std::array<char, 65536> block{};
   for (;;) {
@@ -29,10 +41,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
     if (count < 0)
       throw InputError("cannot read {}: {}; check the path", path.string(), std::strerror(errno));
     contents.append(block.data(), static_cast<std::size_t>(count));
-    if (contents.size() > limit) {
-      throw InputError("{} is over the limit of {}; is it the right file?", path.string(),
-                       human_bytes(static_cast<double>(limit)));
-    }
+    refuse_if_over(path, contents.size(), limit);
   }
 }
 
@@ -56,7 +65,7 @@ void write_files(const std::vector<FileContents>& files) {
   const auto give_up = [&](const std::filesystem::path& path) {
     const std::string cause = std::strerror(errno);
     for (const FileContents& file : files) unlink(draft_of(file.path).c_str());
-    throw Error("cannot write {}: {}; make room or choose another --out", path.string(), cause);
+    throw Error("cannot write {}: {}; make room, or write somewhere else", path.string(), cause);
   };
   for (const auto& [path, contents] : files) {
     const FileDescriptor draft(open(draft_of(path).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -79,6 +88,16 @@ void remove_drafts(const std::filesystem::path& path) {
 }
 
 std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::filesystem::path install_root() {
+  Dl_info found{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&install_root), &found, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  const bool in_a_library = object != nullptr && *object->l_name != 0;
+  return (in_a_library ? std::filesystem::canonical(object->l_name) : program_path())
+      .parent_path()
+      .parent_path();
+}
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);

@@ -1,3 +1,4 @@
+// Whole files, descriptors, and what the system says of this process.
 #pragma once
 
 #include <filesystem>
@@ -9,6 +10,7 @@ namespace ampbench {
 
 // Throws InputError if the file is unreadable or longer than `limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
+void refuse_if_over(const std::filesystem::path& path, std::uintmax_t bytes, std::size_t limit);
 
 // Whole or not at all: a failure, or a kill, leaves what was there before.
 void write_file(const std::filesystem::path& path, std::string_view contents);
@@ -27,6 +29,8 @@ void remove_drafts(const std::filesystem::path& path);
 bool write_all(int descriptor, std::string_view contents);
 
 std::filesystem::path program_path();
+// The folder that holds bin/ and lib/, whether this code is in the program or in the library.
+std::filesystem::path install_root();
 
 // Empty where the variable is not set.
 std::string environment(const char* name);

@@ -58,8 +58,8 @@ std::vector<Index> whole_list(const std::string& flag, const FlagTexts& texts) {
   return values;
 }
 
-std::string command_line(const std::vector<std::string>& arguments) {
-  std::string line = "ampbench";
+std::string command_line(const std::vector<std::string>& arguments, const std::string& program) {
+  std::string line = shell_word(program);
   for (const std::string& argument : arguments) line += " " + shell_word(argument);
   return line;
 }

@@ -37,6 +37,6 @@ std::vector<Index> whole_list(const std::string& flag, const FlagTexts& texts);
 Variables assignments(const std::string& flag, const FlagTexts& texts);
 
 // As a shell would take it.
-std::string command_line(const std::vector<std::string>& arguments);
+std::string command_line(const std::vector<std::string>& arguments, const std::string& program = "ampbench");
 
 }  // namespace ampbench

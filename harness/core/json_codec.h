@@ -61,7 +61,9 @@ concept ListLike = requires(T value) {
 // NaN and infinity become null.
 template <class T>
 Json encode(const T& value) {
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_same_v<T, Json>) {
+    return value;
+  } else if constexpr (std::is_enum_v<T>) {
     return name_of(value);
   } else if constexpr (Described<T>) {
     Json json = Json::object();
@@ -71,9 +73,12 @@ Json encode(const T& value) {
   } else if constexpr (OptionalLike<T>) {
     return value ? encode(*value) : Json();
   } else if constexpr (MapLike<T>) {
-    Json json = Json::object();
-    for (const auto& [key, item] : value) json[encode(key).template get<std::string>()] = encode(item);
-    return json;
+    // Appended, since the object's own insertion searches all that it holds.
+    Json::object_t members;
+    members.reserve(static_cast<std::size_t>(std::distance(value.begin(), value.end())));
+    for (const auto& [key, item] : value)
+      members.Container::emplace_back(encode(key).template get<std::string>(), encode(item));
+    return members;
   } else if constexpr (ListLike<T>) {
     Json json = Json::array();
     for (const auto& item : value) json.push_back(encode(item));
@@ -85,7 +90,9 @@ Json encode(const T& value) {
 
 template <class T>
 void decode(const Json& json, T& value) {
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_same_v<T, Json>) {
+    value = json;
+  } else if constexpr (std::is_enum_v<T>) {
     value = parse_name<T>(json.get<std::string>());
   } else if constexpr (Described<T>) {
     static_cast<void>(json.get_ref<const Json::object_t&>());  // Throws for anything else.

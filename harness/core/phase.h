@@ -8,6 +8,7 @@ namespace ampbench {
 
 enum class Phase { input, forward, backward, scaler, clip, optimizer, loss_read };
 constexpr std::size_t kPhaseCount = 7;
+constexpr std::size_t kMostPhases = 16;  // Of a step whose phases are its own; see Steppable::own_phases.
 inline Spellings spellings(Phase /*tag*/) {
   return {"phase", {"input", "forward", "backward", "scaler", "clip", "optimizer", "loss_read"}};
 }

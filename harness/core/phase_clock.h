@@ -1,5 +1,7 @@
+// A step, and the clock that it tells of its phases.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "harness/core/phase.h"
@@ -44,6 +46,8 @@ class Steppable {
   virtual void restore() = 0;
   // The device's count, which restore() winds back. Reading it waits for the device.
   virtual int skipped_steps() = 0;
+  // Where there are any, the Phase that a clock is told of is a place in this list.
+  [[nodiscard]] virtual std::span<const std::string> own_phases() const { return {}; }
 };
 
 }  // namespace ampbench

@@ -1,6 +1,8 @@
 #include "harness/core/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -25,24 +27,25 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// The length of the well-formed, non-control UTF-8 character that starts `text`, or 0.
-std::size_t printable_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  if (byte(0) < 0x80) return byte(0) >= 0x20 && byte(0) != 0x7f ? 1 : 0;
-  const std::size_t length = byte(0) >= 0xf0 ? 4 : byte(0) >= 0xe0 ? 3 : 2;
-  if (byte(0) < 0xc2 || byte(0) > 0xf4 || text.size() < length) return 0;
-  unsigned code = byte(0) & (0xffU >> (length + 1));
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte(i) & 0x3fU);
-  }
-  constexpr std::array<unsigned, 5> kSmallest{0, 0, 0xa0, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  const bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < kSmallest[length] || code > 0x10ffff || surrogate || reorders ? 0 : length;
-}
+struct Character {
+  std::size_t bytes = 1;
+  utf8proc_int32_t code = -1;  // Where the byte begins no valid UTF-8.
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
+  [[nodiscard]] std::size_t columns() const { return code < 0 ? 1 : utf8proc_charwidth(code); }
+  // Neither a control character, nor one that turns the direction of the text round.
+  [[nodiscard]] bool is_printable() const {
+    const bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code >= 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC && !reorders;
+  }
+};
+
+Character first_character(std::string_view text) {
+  if (text[0] >= ' ' && text[0] <= '~') return {1, text[0]};
+  utf8proc_int32_t code = -1;
+  const auto bytes =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return bytes > 0 ? Character{static_cast<std::size_t>(bytes), code} : Character{};
+}
 
 }  // namespace
 
@@ -57,12 +60,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-  std::string joined;
-  for (const std::string& piece : pieces) {
-    if (&piece != pieces.data()) joined += separator;
-    joined += piece;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(pieces, separator));
 }
 
 std::string folded(std::string_view name) {
@@ -89,7 +87,8 @@ std::string printable(std::string_view text) {
     return std::string(text);
   std::string result;
   while (!text.empty()) {
-    const std::size_t length = printable_length(text);
+    const Character next = first_character(text);
+    const std::size_t length = next.is_printable() ? next.bytes : 0;
     if (length == 0) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
     result += text.substr(0, length);
     text.remove_prefix(std::max<std::size_t>(length, 1));
@@ -109,14 +108,24 @@ std::string shell_word(std::string_view word) {
 }
 
 std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    width += next.columns();
+    text.remove_prefix(next.bytes);
+  }
+  return width;
 }
 
 std::size_t bytes_for(std::string_view text, std::size_t width) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (starts_character(text[i]) && width-- == 0) return i;
+  std::size_t bytes = 0;
+  while (bytes < text.size()) {
+    const Character next = first_character(text.substr(bytes));
+    if (next.columns() > width) break;
+    width -= next.columns();
+    bytes += next.bytes;
   }
-  return text.size();
+  return bytes;
 }
 
 std::string shortened(const std::string& text, std::size_t width) {

@@ -1,3 +1,4 @@
+// Users' text made safe to show, and numbers as we print them.
 #pragma once
 
 #include <cstdint>
@@ -23,10 +24,10 @@ std::string printable(std::string_view text);
 // Quoted, if a shell would otherwise change it.
 std::string shell_word(std::string_view word);
 
-// At most `width` characters, the last three of them dots if it was cut.
+// At most `width` columns, the last three of them dots if it was cut.
 std::string shortened(const std::string& text, std::size_t width);
-std::size_t width_of(std::string_view text);                      // In characters.
-std::size_t bytes_for(std::string_view text, std::size_t width);  // Of the first `width` characters.
+std::size_t width_of(std::string_view text);                      // In a terminal's columns.
+std::size_t bytes_for(std::string_view text, std::size_t width);  // Of the first `width` columns.
 
 // The whole text as a number, whatever the locale.
 std::optional<double> parse_number(std::string_view text);

@@ -67,7 +67,8 @@ std::vector<Finding> causes_in(const WorkloadGroup& group, const Platform& platf
                                const std::string& prefix) {
   std::vector<Finding> findings;
   for (const auto& [label, result] : group.cases) {
-    if (!result->timing || result->model) continue;
+    // The rules are about training in PyTorch.
+    if (!result->timing || result->model || result->spec.subject == SubjectKind::library) continue;
     std::vector<Finding> own = apply_rules(evidence_of_case(*result, platform));
     if (result->script) add_script_findings(*result, own);
     for (Finding& finding : own) {

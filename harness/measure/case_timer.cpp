@@ -48,7 +48,7 @@ void CaseTimer::warm_up() {
 void CaseTimer::round() {
   std::optional<nvtx::Range> range;
   if (settings_.marks_stages) range.emplace(nvtx::Stage::measure);
-  const bool needs_phases = settings_.has_phases && samples_.phase_rounds.size() < kFewestRounds;
+  const bool needs_phases = settings_.has_phases && samples_.phase_rounds.size() < settings_.fewest_rounds;
   const RoundSample sample = sampler_.sample_round(samples_.steps_per_block, needs_phases ? phase_steps_ : 0);
   spent_ms_ += sample.spent_ms;
   // A skipped step is cheaper than a real one, so its whole block goes.
@@ -64,8 +64,8 @@ void CaseTimer::round() {
 }
 
 bool CaseTimer::has_enough() const {
-  return kept(rounds()).size() >= kFewestRounds &&
-         (!settings_.has_phases || samples_.phase_rounds.size() >= kFewestRounds);
+  return kept(rounds()).size() >= settings_.fewest_rounds &&
+         (!settings_.has_phases || samples_.phase_rounds.size() >= settings_.fewest_rounds);
 }
 
 }  // namespace ampbench

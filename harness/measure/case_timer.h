@@ -10,12 +10,15 @@ struct TimerSettings {
   int cycle = 1;           // Input sizes, or a loader's workers; a block holds whole cycles of them.
   bool has_phases = true;  // A graph has none.
   bool has_scaler = false;
-  bool marks_stages = true;  // For NVTX. A script does that in its own process.
+  std::size_t fewest_rounds = kFewestRounds;
+  std::vector<std::string> own_phases;  // As in Steppable.
+  bool marks_stages = true;             // For NVTX. A script does that in its own process.
 };
 
 class CaseTimer {
  public:
-  CaseTimer(Sampler& sampler, const TimerSettings& settings) : sampler_(sampler), settings_(settings) {}
+  CaseTimer(Sampler& sampler, const TimerSettings& settings)
+      : sampler_(sampler), settings_(settings), samples_{.own_phases = settings.own_phases} {}
 
   // Sizes the block, lets the loss scale settle, and takes the snapshot that every round starts from.
   void warm_up();
@@ -25,7 +28,7 @@ class CaseTimer {
 
   [[nodiscard]] const Rounds& rounds() const { return samples_.rounds; }
   [[nodiscard]] bool has_enough() const;
-  [[nodiscard]] bool budget_spent() const { return spent_ms_ >= settings_.budget_ms; }
+  [[nodiscard]] double budget_left_ms() const { return settings_.budget_ms - spent_ms_; }
   [[nodiscard]] Timing timing() const { return timing_from(samples_); }
 
  private:

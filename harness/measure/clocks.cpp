@@ -4,7 +4,13 @@ namespace ampbench {
 
 void MarkingClock::step(Steppable& subject) {
   const nvtx::Range range(nvtx::Stage::step);
+  own_phases_ = subject.own_phases();
   subject.step(*this);
+}
+
+void MarkingClock::begin_phase(Phase phase) {
+  if (own_phases_.empty()) return nvtx::push(phase);
+  nvtx::push(own_phases_[static_cast<std::size_t>(phase)]);
 }
 
 void SyncedClock::begin_phase(Phase phase) {

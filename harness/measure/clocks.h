@@ -14,10 +14,13 @@ class MarkingClock : public PhaseClock {
  public:
   virtual void step(Steppable& subject);
 
-  void begin_phase(Phase phase) override { nvtx::push(phase); }
+  void begin_phase(Phase phase) override;
   void end_phase(Phase /*phase*/) override { nvtx::pop(); }
   void begin_layer(const std::string& name) override { nvtx::push(name); }
   void end_layer() override { nvtx::pop(); }
+
+ private:
+  std::span<const std::string> own_phases_;
 };
 
 // Each phase between two device syncs.
@@ -44,7 +47,7 @@ class InFlightClock final : public MarkingClock {
   void end_wait() override { waited_ += timebase_.host_ms() - wait_start_; }
 
  private:
-  static constexpr std::size_t kMostIntervals = 16;
+  static constexpr std::size_t kMostIntervals = kMostPhases;
   struct Interval {
     Phase phase;
     double host_end;

@@ -20,9 +20,11 @@ class RecordingClock final : public PhaseClock {
     timebase.synchronize();
   }
 
-  void add_ranges(timeline::Timeline& timeline) const {
+  void add_ranges(timeline::Timeline& timeline, std::span<const std::string> own_phases) const {
     for (const Range& range : ranges_) {
-      std::string name = range.step ? fmt::format("ProfilerStep#{}", *range.step) : name_of(range.phase);
+      std::string name =
+          own_phases.empty() ? name_of(range.phase) : own_phases[static_cast<std::size_t>(range.phase)];
+      if (range.step) name = fmt::format("ProfilerStep#{}", *range.step);
       if (range.layer != nullptr) name = "layer " + *range.layer;
       timeline.host.push_back({.start = range.start, .end = range.end, .name = timeline.texts.add(name)});
     }
@@ -71,7 +73,7 @@ timeline::Timeline record_steps(Timebase& timebase, Recorder& recorder, Steppabl
     clock.run(timebase, subject, steps);
   }
   timeline::Timeline timeline = recorder.take();
-  clock.add_ranges(timeline);
+  clock.add_ranges(timeline, subject.own_phases());
   return timeline;
 }
 

@@ -15,7 +15,7 @@ class TimedCase {
   virtual void round() = 0;
   [[nodiscard]] virtual const Rounds& rounds() const = 0;
   [[nodiscard]] virtual bool has_enough() const = 0;
-  [[nodiscard]] virtual bool budget_spent() const = 0;
+  [[nodiscard]] virtual double budget_left_ms() const = 0;  // It goes below 0.
   // Completes the result that it was made with.
   virtual void conclude() = 0;
   // Adds what a profiler sees, once every case of the wave is timed. Throws Error if it cannot.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/core/interrupt.h"
+#include "harness/core/memory_limit.h"
 #include "harness/results/baselines.h"
 #include "harness/results/labels.h"
 
@@ -21,7 +22,11 @@ struct Member {
   CaseResult result;
   std::unique_ptr<TimedCase> live, awaiting_record;
   Rounds rounds;
+  const Member* baseline = nullptr;  // Of those in its wave.
 };
+
+// A baseline, and the cases that are compared with it.
+using Family = std::vector<Member*>;
 
 class Sweep {
  public:
@@ -29,8 +34,12 @@ class Sweep {
       : subject_(subject),
         plan_(plan),
         observer_(observer),
+        labels_(case_labels(plan.cases)),
         pending_(plan.wanted.begin(), plan.wanted.end()),
-        measured_(plan.measured.begin(), plan.measured.end()) {}
+        measured_(plan.measured.begin(), plan.measured.end()) {
+    for (std::size_t index = 0; index < plan.cases.size(); ++index)
+      indices_.emplace(plan.cases[index], index);
+  }
 
   void run() {
     while (!pending_.empty()) {
@@ -38,19 +47,26 @@ class Sweep {
       try {
         measure_wave();
       } catch (const Interrupted&) {
-        conclude_settled(true);
+        for (const Family& family : families_) conclude_all_with_enough(family);
         throw;
       }
       if (record_wave() && subject_.recording_spoils_timing()) return;
-      wave_.clear();
+      clear_wave();
     }
   }
 
  private:
   Member* find(const CaseSpec& spec) {
-    const auto found =
-        std::ranges::find_if(wave_, [&](const Member& member) { return member.result.spec == spec; });
-    return found != wave_.end() ? &*found : nullptr;
+    const auto index = indices_.find(spec);
+    const auto member = index != indices_.end() ? members_.find(index->second) : members_.end();
+    return member != members_.end() ? member->second : nullptr;
+  }
+
+  void clear_wave() {
+    families_.clear();
+    members_.clear();
+    wave_.clear();
+    readings_.clear();
   }
 
   [[nodiscard]] std::vector<CaseSpec> baselines_for(const CaseSpec& spec) const {
@@ -87,7 +103,7 @@ class Sweep {
     } catch (const OutOfMemory& error) {
       record(Status::out_of_memory, error.what());
     } catch (const std::bad_alloc&) {
-      record(Status::out_of_memory, "the host ran out of memory; lower --batch or --size");
+      record(Status::out_of_memory, "the CPU ran out of memory; " + cpu_memory_fix());
     } catch (const std::exception& error) {
       record(Status::failed, error.what());
     }
@@ -95,17 +111,19 @@ class Sweep {
 
   Member& load(std::size_t index, bool reported) {
     Member& member = wave_.emplace_back(Member{index, reported, {plan_.cases[index]}});
-    observer_.progress("preparing " + case_label(member.result.spec, plan_.cases));
+    members_[index] = &member;
+    observer_.progress("preparing " + labels_[index]);
     attempt(member, [&] { member.live = subject_.load(member.result); });
     return member;
   }
 
   void load_finished_baseline(const CaseSpec& spec) {
     for (const CaseSpec& choice : baselines_for(spec)) {
-      const auto index =
-          static_cast<std::size_t>(std::ranges::find(plan_.cases, choice) - plan_.cases.begin());
-      if (find(choice) == nullptr && measured_.contains(index) && subject_.can_alternate(choice, spec))
-        load(index, true);
+      const auto known = indices_.find(choice);
+      if (known == indices_.end()) continue;
+      if (find(choice) == nullptr && measured_.contains(known->second) &&
+          subject_.can_alternate(choice, spec))
+        load(known->second, true);
       if (const Member* baseline = find(choice); baseline != nullptr && baseline->live) return;
     }
   }
@@ -119,10 +137,11 @@ class Sweep {
       const bool crowded =
           std::ranges::any_of(wave_, [](const Member& other) { return other.live != nullptr; });
       if (member.result.status == Status::out_of_memory && crowded) {
+        members_.erase(member.index);
         wave_.pop_back();
         if (std::ranges::any_of(wave_, [](const Member& other) { return other.live && !other.reported; }))
           return;
-        wave_.clear();  // Only baselines are in its way, so it gets the device to itself.
+        clear_wave();  // Only baselines are in its way, so it gets the device to itself.
         with_baseline = false;
         continue;
       }
@@ -136,20 +155,47 @@ class Sweep {
     if (baseline == nullptr || baseline->result.status != Status::ok) return std::nullopt;
     const auto ratio = paired_speedup(baseline->rounds, member.rounds);
     if (!ratio) return std::nullopt;
-    return make_speedup(*ratio, member.result.spec, baseline->result.spec, true);
+    const double of_medians = median_of(kept(baseline->rounds)) / median_of(kept(member.rounds));
+    return make_speedup(agreeing_with(of_medians, *ratio), member.result.spec, baseline->result.spec,
+                        Pairing::paired);
   }
 
-  bool is_settled(const Member& member) {
-    if (!member.live->has_enough()) return false;
-    if (member.live->budget_spent() || member.rounds.size() >= kMostRounds) return true;
-    const Member* baseline = baseline_of(member);
-    const auto ratio = baseline != nullptr ? paired_speedup(baseline->rounds, member.rounds) : std::nullopt;
-    return (ratio ? *ratio : summarise(kept(member.rounds))).relative_half_width() <= kGoodEnough;
+  Member* default_twin_of(const Member& member) {
+    const auto twin = torch_default_twin(member.result.spec);
+    return twin ? find(*twin) : nullptr;
   }
 
-  bool is_needed_as_baseline(const Member& member) {
-    return std::ranges::any_of(
-        wave_, [&](const Member& other) { return other.live && baseline_of(other) == &member; });
+  void gather_families() {
+    std::map<std::size_t, Family> by_head;
+    for (Member& member : wave_) member.baseline = baseline_of(member);
+    for (Member& member : wave_) {
+      const Member* head = member.baseline != nullptr ? member.baseline : default_twin_of(member);
+      if (head == nullptr) head = &member;
+      while (head->baseline != nullptr) head = head->baseline;
+      by_head[head->index].push_back(&member);
+    }
+    for (auto& entry : by_head) families_.push_back(std::move(entry.second));
+  }
+
+  static bool wants_more_rounds(const Member& member) {
+    if (member.reported || member.live->budget_left_ms() <= 0 || member.rounds.size() >= kMostRounds)
+      return false;
+    const auto ratio =
+        member.baseline != nullptr ? paired_speedup(member.baseline->rounds, member.rounds) : std::nullopt;
+    return (ratio ? *ratio : summarise(kept(member.rounds))).relative_half_width() > kGoodEnough;
+  }
+
+  // They end together, so that a speed-up and its two step times come from the same rounds. They also share
+  // their budgets, or a quick case would keep a slow one going.
+  static bool is_settled(Family family) {
+    std::erase_if(family, [](const Member* member) { return !member->live; });
+    double left_ms = 0;
+    for (const Member* member : family) {
+      if (!member->reported && !member->live->has_enough()) return false;
+      left_ms += member->live->budget_left_ms();
+    }
+    return left_ms <= 0 ||
+           std::ranges::none_of(family, [](const Member* member) { return wants_more_rounds(*member); });
   }
 
   void conclude(Member& member) {
@@ -159,10 +205,11 @@ class Sweep {
       member.result.unrecorded = "the worker ended before it had recorded this case";
     }
     member.live.reset();
+    if (auto& timing = member.result.timing)
+      timing->workers = {{.rounds = timing->step_ms.samples.size(), .yardstick = median_of(readings_)}};
     if (member.result.status == Status::ok && !covers_too_little(member.result)) {
-      const auto twin = torch_default_twin(member.result.spec);
       member.result.speedup = paired_with(member, baseline_of(member));
-      member.result.speedup_over_torch_default = paired_with(member, twin ? find(*twin) : nullptr);
+      member.result.speedup_over_torch_default = paired_with(member, default_twin_of(member));
     }
     report(member);
   }
@@ -173,17 +220,15 @@ class Sweep {
     observer_.finished(member.index, member.result);
   }
 
-  // From the back, where the cases are that need the baselines in front.
-  void conclude_settled(bool stopping) {
-    for (auto member = wave_.rbegin(); member != wave_.rend(); ++member) {
-      if (!member->live) continue;
-      const bool done = (member->reported || is_settled(*member)) && !is_needed_as_baseline(*member);
-      if (done && member->reported) member->live.reset();
-      if (member->live && (stopping ? member->live->has_enough() : done)) conclude(*member);
+  void conclude_all_with_enough(const Family& family) {
+    for (Member* member : family) {
+      if (member->reported) member->live.reset();
+      if (member->live && member->live->has_enough()) conclude(*member);
     }
   }
 
   void measure_wave() {
+    gather_families();
     for (std::size_t round = 0;; ++round) {
       std::vector<Member*> order;
       for (Member& member : wave_) {
@@ -199,14 +244,19 @@ class Sweep {
         member->live ? member->rounds.push_back(member->live->rounds().back()) : report(*member);
       }
       throw_if_interrupted();
-      conclude_settled(false);
+      if (plan_.yardstick != nullptr) readings_.push_back(plan_.yardstick->time());
+      for (const Family& family : families_) {
+        if (is_settled(family)) conclude_all_with_enough(family);
+      }
     }
   }
 
   // False if there was nothing to record.
   bool record_wave() {
-    std::erase_if(wave_, [](const Member& member) { return !member.awaiting_record; });
+    bool any = false;
     for (Member& member : wave_) {
+      if (!member.awaiting_record) continue;
+      any = true;
       throw_if_interrupted();
       observer_.working_on(member.index);
       CaseResult& result = member.result;
@@ -218,15 +268,20 @@ class Sweep {
       }
       observer_.finished(member.index, result);
     }
-    return !wave_.empty();
+    return any;
   }
 
   Subject& subject_;
   const SweepPlan& plan_;
   SweepObserver& observer_;
+  std::vector<std::string> labels_;
+  std::map<CaseSpec, std::size_t> indices_;
   std::list<std::size_t> pending_;
   std::set<std::size_t> measured_;
   std::list<Member> wave_;
+  std::map<std::size_t, Member*> members_;  // Of the wave, by index.
+  std::vector<Family> families_;
+  std::vector<Yardstick> readings_;
 };
 
 }  // namespace

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "harness/measure/subject.h"
+#include "harness/measure/yardstick.h"
 
 namespace ampbench {
 
 struct SweepPlan {
   std::vector<CaseSpec> cases;
-  std::vector<std::size_t> wanted;    // Indices of the cases to report.
-  std::vector<std::size_t> measured;  // Cases that are finished, and that may serve as baselines.
-  bool record = false;                // A profiler's pass over each case, once it has been timed.
-  bool against_first = false;         // The first case is every other's baseline.
+  std::vector<std::size_t> wanted;      // Indices of the cases to report.
+  std::vector<std::size_t> measured;    // Cases that are finished, and that may serve as baselines.
+  bool record = false;                  // A profiler's pass over each case, once it has been timed.
+  bool against_first = false;           // The first case is every other's baseline.
+  YardstickTimer* yardstick = nullptr;  // Timed once in each round.
 };
 
 class SweepObserver {
@@ -23,9 +25,10 @@ class SweepObserver {
   virtual void finished(std::size_t index, const CaseResult& result) = 0;
 };
 
-// Reports each case as it ends. Where they cannot all be loaded together, they go in waves, each case with
-// its baseline if that fits. If recording spoils the process for timing, this then returns, and leaves later
-// waves to another. Throws DeviceLost, or Interrupted once the cases with enough rounds are reported.
+// Cases that share a baseline run the same rounds, and are reported as those end. Where they cannot all be
+// loaded together, they go in waves, each case with its baseline if that fits. If recording spoils the
+// process for timing, this then returns, and leaves later waves to another. Throws DeviceLost, or Interrupted
+// once the cases with enough rounds are reported.
 void sweep(Subject& subject, const SweepPlan& plan, SweepObserver& observer);
 
 }  // namespace ampbench

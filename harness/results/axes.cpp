@@ -1,11 +1,10 @@
 #include "harness/results/axes.h"
 
 #include <algorithm>
+#include <set>
 
 namespace ampbench {
 namespace {
-
-constexpr std::size_t kMostCases = 10000;
 
 // NOLINTNEXTLINE(readability-function-size): a table, which grows by a row for each axis
 std::vector<Axis> axis_table() {
@@ -158,9 +157,10 @@ std::vector<CaseSpec> case_matrix(const CaseSpec& first, const Axes& axes, const
       cases = multiplied(cases, *axis, values);
   }
   std::vector<CaseSpec> distinct;
+  std::set<CaseSpec> seen;
   for (CaseSpec& spec : cases) {
     drop_idle_choices(spec, first);
-    if (std::ranges::count(distinct, spec) == 0) distinct.push_back(spec);
+    if (seen.insert(spec).second) distinct.push_back(spec);
   }
   return distinct;
 }

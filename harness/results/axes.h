@@ -9,6 +9,8 @@
 
 namespace ampbench {
 
+constexpr std::size_t kMostCases = 10000;  // Of one subject.
+
 // What a subject must have for an axis to affect it.
 struct SubjectTraits {
   bool has_layouts = false, has_convolutions = false, has_attention = false;
@@ -47,8 +49,9 @@ struct Axis {
   bool SubjectTraits::*needs = nullptr;
   bool training_only = false;
 
-  // False where a script has no value on it.
+  // False where the subject has no value on it.
   [[nodiscard]] bool describes(const CaseSpec& spec) const {
+    if (spec.subject == SubjectKind::library) return false;
     return spec.subject != SubjectKind::pytorch || (users & kScripts) != 0 || !field.names;
   }
   [[nodiscard]] std::string flag() const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/results/labels.h"
+
 namespace ampbench {
 namespace {
 
@@ -11,17 +13,53 @@ CaseSpec at_precision(CaseSpec spec, Precision precision) {
   return spec;
 }
 
-const CaseResult* timed_case(const CaseSpec& spec, const std::vector<CaseResult>& cases) {
-  const auto found = std::ranges::find(cases, spec, &CaseResult::spec);
-  return found != cases.end() && found->timing ? &*found : nullptr;
+class TimedCases {
+ public:
+  explicit TimedCases(const std::vector<CaseResult>& cases) {
+    for (const CaseResult& result : cases) {
+      if (result.timing) by_spec_.emplace(result.spec, &result);
+    }
+  }
+
+  [[nodiscard]] const CaseResult* find(const CaseSpec& spec) const {
+    const auto found = by_spec_.find(spec);
+    return found != by_spec_.end() ? found->second : nullptr;
+  }
+
+ private:
+  std::map<CaseSpec, const CaseResult*> by_spec_;
+};
+
+// Two cases that alternated have as many rounds in a worker, unless some were discarded.
+std::optional<Stat> paired_in_each_worker(const Timing& baseline, const Timing& candidate) {
+  const auto theirs = baseline.samples_by_worker();
+  const auto ours = candidate.samples_by_worker();
+  Rounds baseline_rounds;
+  Rounds candidate_rounds;
+  for (std::size_t worker = 0; worker < std::min(theirs.size(), ours.size()); ++worker) {
+    if (theirs[worker].size() != ours[worker].size()) continue;
+    baseline_rounds.insert(baseline_rounds.end(), theirs[worker].begin(), theirs[worker].end());
+    candidate_rounds.insert(candidate_rounds.end(), ours[worker].begin(), ours[worker].end());
+  }
+  return paired_speedup(baseline_rounds, candidate_rounds);
 }
 
-std::optional<Speedup> unpaired(const CaseResult& result, const CaseSpec& baseline,
-                                const std::vector<CaseResult>& cases) {
-  const CaseResult* found = timed_case(baseline, cases);
-  if (found == nullptr) return std::nullopt;
-  return make_speedup(unpaired_speedup(found->timing->step_ms, result.timing->step_ms), result.spec, baseline,
-                      false);
+// `speedup` is the first worker's, if the case alternated there with a baseline.
+void settle(std::optional<Speedup>& speedup, const CaseResult& result, const CaseResult& baseline) {
+  const Stat unpaired = unpaired_speedup(baseline.timing->step_ms, result.timing->step_ms);
+  const Speedup fallback = make_speedup(unpaired, result.spec, baseline.spec, Pairing::unpaired);
+  if (!speedup || !speedup->paired) speedup = fallback;
+  if (!speedup->paired || speedup->baseline != fallback.baseline) return;
+  Stat ratio{speedup->median, speedup->low, speedup->high};
+  if (result.timing->workers.size() > 1)
+    ratio = paired_in_each_worker(*baseline.timing, *result.timing).value_or(ratio);
+  speedup = make_speedup(agreeing_with(unpaired.median, ratio), result.spec, baseline.spec, Pairing::paired);
+}
+
+std::string baseline_name(const CaseSpec& spec, const CaseSpec& baseline) {
+  if (spec.own_baseline) return own_axis_word(*spec.own_baseline);
+  const bool same_attention = spec.settings.attention == baseline.settings.attention;
+  return name_of(baseline.settings.precision) + (same_attention ? "" : " unfused");
 }
 
 void compare_layers(CaseResult& result, const CaseResult* twin, std::optional<double> LayerResult::*ratio) {
@@ -41,9 +79,12 @@ void settle_search(CaseResult& result, const CaseResult* unsearched) {
   if (unsearched != nullptr) {
     const Stat& off = unsearched->timing->step_ms;
     const Stat& on = result.timing->step_ms;
+    // The two have baselines of their own, so one may have gone on for more rounds.
+    const std::vector<double> first_off = unsearched->timing->samples_by_worker()[0];
+    const std::vector<double> first_on = result.timing->samples_by_worker()[0];
     const auto paired =
-        paired_speedup({off.samples.begin(), off.samples.end()}, {on.samples.begin(), on.samples.end()});
-    const Stat ratio = paired ? *paired : unpaired_speedup(off, on);
+        paired_speedup({first_off.begin(), first_off.end()}, {first_on.begin(), first_on.end()});
+    const Stat ratio = paired ? agreeing_with(off.median / on.median, *paired) : unpaired_speedup(off, on);
     search.gain_ms = on.median * (ratio.median - 1);
     search.gain_from = "steps";
     gains = ratio.low > 1;
@@ -57,6 +98,14 @@ void settle_search(CaseResult& result, const CaseResult* unsearched) {
 
 std::vector<CaseSpec> baseline_choices(const CaseSpec& spec) {
   std::vector<CaseSpec> choices;
+  if (spec.own_baseline) {
+    CaseSpec first = spec;
+    for (OwnAxis& axis : first.own_axes) {
+      if (axis.name == spec.own_baseline->name) axis = *spec.own_baseline;
+    }
+    if (first != spec) choices.push_back(first);
+    return choices;
+  }
   if (spec.as_written) {
     CaseSpec written = spec;
     written.settings = *spec.as_written;
@@ -77,39 +126,43 @@ std::optional<CaseSpec> torch_default_twin(const CaseSpec& spec) {
   return at_precision(spec, Precision::torch_default);
 }
 
-Speedup make_speedup(const Stat& ratio, const CaseSpec& spec, const CaseSpec& baseline, bool paired) {
-  const bool same_attention = spec.settings.attention == baseline.settings.attention;
-  return {ratio.median,
-          ratio.low,
-          ratio.high,
-          verdict_of(ratio),
-          name_of(baseline.settings.precision) + (same_attention ? "" : " unfused"),
-          paired};
+Speedup make_speedup(const Stat& ratio, const CaseSpec& spec, const CaseSpec& baseline, Pairing pairing) {
+  return {.median = ratio.median,
+          .low = ratio.low,
+          .high = ratio.high,
+          .verdict = verdict_of(ratio),
+          .baseline = baseline_name(spec, baseline),
+          .paired = pairing == Pairing::paired};
 }
 
-void add_unpaired_speedups(std::vector<CaseResult>& cases) {
+void settle_speedups(std::vector<CaseResult>& cases) {
+  const TimedCases timed(cases);
   for (CaseResult& result : cases) {
     if (!result.timing || covers_too_little(result)) continue;
-    for (const CaseSpec& baseline : baseline_choices(result.spec)) {
-      if (!result.speedup) result.speedup = unpaired(result, baseline, cases);
+    for (const CaseSpec& choice : baseline_choices(result.spec)) {
+      const CaseResult* baseline = timed.find(choice);
+      if (baseline == nullptr) continue;
+      settle(result.speedup, result, *baseline);
+      break;
     }
     const auto twin = torch_default_twin(result.spec);
-    if (twin && !result.speedup_over_torch_default)
-      result.speedup_over_torch_default = unpaired(result, *twin, cases);
+    if (const CaseResult* found = twin ? timed.find(*twin) : nullptr)
+      settle(result.speedup_over_torch_default, result, *found);
   }
 }
 
 void compare_with_twins(std::vector<CaseResult>& cases) {
+  const TimedCases timed(cases);
   for (CaseResult& result : cases) {
     if (!result.timing) continue;
     for (const CaseSpec& baseline : baseline_choices(result.spec))
-      compare_layers(result, timed_case(baseline, cases), &LayerResult::speedup);
+      compare_layers(result, timed.find(baseline), &LayerResult::speedup);
     CaseSpec contiguous = result.spec;
     contiguous.settings.layout = Layout::contiguous;
-    compare_layers(result, timed_case(contiguous, cases), &LayerResult::layout_speedup);
+    compare_layers(result, timed.find(contiguous), &LayerResult::layout_speedup);
     CaseSpec unsearched = result.spec;
     unsearched.settings.autotune = Switch::off;
-    if (result.search) settle_search(result, timed_case(unsearched, cases));
+    if (result.search) settle_search(result, timed.find(unsearched));
   }
 }
 

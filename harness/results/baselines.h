@@ -1,8 +1,6 @@
 // Which case a case is compared with.
 #pragma once
 
-#include <functional>
-
 #include "harness/results/results.h"
 
 namespace ampbench {
@@ -12,10 +10,12 @@ namespace ampbench {
 std::vector<CaseSpec> baseline_choices(const CaseSpec& spec);
 std::optional<CaseSpec> torch_default_twin(const CaseSpec& spec);
 
-Speedup make_speedup(const Stat& ratio, const CaseSpec& spec, const CaseSpec& baseline, bool paired);
+enum class Pairing { paired, unpaired };
+Speedup make_speedup(const Stat& ratio, const CaseSpec& spec, const CaseSpec& baseline, Pairing pairing);
 
-// Gives a speed-up, marked unpaired, to each case that could not alternate with its baseline.
-void add_unpaired_speedups(std::vector<CaseResult>& cases);
+// Takes each speed-up from all the rounds that its step time has. A case that could not alternate with its
+// baseline gets one that is marked unpaired.
+void settle_speedups(std::vector<CaseResult>& cases);
 
 // Fills in what needs a case's twins: each layer's speed-ups, and what the algorithm search gained.
 void compare_with_twins(std::vector<CaseResult>& cases);

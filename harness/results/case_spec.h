@@ -1,6 +1,7 @@
 // What a case is: a subject, and the choices that shape its step.
 #pragma once
 
+#include <compare>
 #include <optional>
 
 #include "harness/core/flag_values.h"
@@ -54,13 +55,21 @@ struct StepSettings {
   std::vector<std::string> keep_fp32;  // Patterns of the layers that stay in strict FP32.
   LoopOrder loop = LoopOrder::correct;
 
-  bool operator==(const StepSettings&) const = default;
+  auto operator<=>(const StepSettings&) const = default;
 };
 
 enum class SubjectKind { workload, pytorch, trace, library };
 inline Spellings spellings(SubjectKind /*tag*/) {
   return {"subject", {"workload", "pytorch", "trace", "library"}};
 }
+
+// One of the axes that a program gave the library, and a case's value on it.
+struct OwnAxis {
+  std::string name, value;
+  bool is_number = false;
+
+  auto operator<=>(const OwnAxis&) const = default;
+};
 
 struct CaseSpec {
   std::string workload;
@@ -73,8 +82,11 @@ struct CaseSpec {
   SubjectKind subject = SubjectKind::workload;
   // A script's own settings, where they are a case too, and so the baseline. Files do not hold them.
   std::optional<StepSettings> as_written;
+  std::vector<OwnAxis> own_axes;
+  std::optional<OwnAxis> own_baseline;  // The case with this value, and all else equal, is the baseline.
+  bool cold_l2 = false;
 
-  bool operator==(const CaseSpec&) const = default;
+  auto operator<=>(const CaseSpec&) const = default;
 };
 
 }  // namespace ampbench

@@ -36,11 +36,48 @@ std::string script_details(const WorkloadGroup& group, const std::vector<CaseSpe
 
 std::string size_text(const CaseSpec& spec) {
   if (spec.subject == SubjectKind::pytorch) return "your own PyTorch code";
+  if (spec.subject == SubjectKind::library)
+    return spec.cold_l2 ? "your own code, with a cold L2 cache" : "your own code";
   std::string text = name_of(spec.size) + " size";
   for (const auto& [name, value] : spec.overrides) text += fmt::format(", {}={}", name, value);
   if (!spec.settings.keep_fp32.empty())
     text += ", " + join(spec.settings.keep_fp32, " and ") + " kept in FP32";
   return spec.vary_shapes > 1 ? text + fmt::format(", {} input sizes", spec.vary_shapes) : text;
+}
+
+// From the entry backwards, since FP32 comes just before its twins and a group may have thousands.
+const CaseResult* fp32_twin(const WorkloadGroup& group, const LabelledCase& entry) {
+  CaseSpec spec = entry.result->spec;
+  spec.settings.precision = Precision::fp32;
+  const std::size_t count = group.cases.size();
+  for (std::size_t back = 0; back < count; ++back) {
+    const CaseResult* other = group.cases[(&entry - group.cases.data() + count - back) % count].result;
+    if (other->spec == spec) return other;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> phases_in(const WorkloadGroup& group) {
+  std::vector<std::string> names;
+  for (const LabelledCase& entry : group.cases) {
+    if (!entry.result->timing || !entry.result->timing->phases) continue;
+    // One that only this case has goes after the phase that it follows here.
+    auto place = names.begin();
+    for (const auto& phase : *entry.result->timing->phases) {
+      const auto known = std::ranges::find(names, phase.first);
+      place = std::next(known != names.end() ? known : names.insert(place, phase.first));
+    }
+  }
+  return names;
+}
+
+std::string scale_text(const CaseSpec& spec) {
+  if (spec.subject != SubjectKind::library) return fmt::format("batch {}", spec.batch);
+  std::vector<std::string> words;
+  for (const OwnAxis& axis : spec.own_axes) {
+    if (!spec.own_baseline || axis.name != spec.own_baseline->name) words.push_back(own_axis_word(axis));
+  }
+  return join(words, " ");
 }
 
 std::string model_key(const CaseResult& result) {
@@ -66,6 +103,7 @@ std::vector<WorkloadGroup> group_by_workload(const Results& results) {
     const Index parameters = group.cases[0].result->parameters;
     group.details = shared_details(specs) + ", " + with_commas(parameters) + " parameters";
     if (specs[0].subject == SubjectKind::pytorch) group.details = script_details(group, specs);
+    if (specs[0].subject == SubjectKind::library) group.details = shared_details(specs);
     if (specs[0].subject == SubjectKind::trace)
       group.details =
           "a step is the sum of the trace's matmuls, convolutions and attention, each times its count: no "

@@ -21,6 +21,7 @@ std::vector<std::string> axis_words(const CaseSpec& spec) {
   std::vector<std::string> words(all_axes().size());
   for (const Axis& axis : all_axes()) words.at(axis.label_place) = axis_word(axis, spec);
   words.erase(words.begin());
+  for (const OwnAxis& axis : spec.own_axes) words.push_back(own_axis_word(axis));
   return words;
 }
 
@@ -32,7 +33,7 @@ class AxisWords {
     for (const CaseSpec& sibling : siblings) {
       const std::vector<std::string> words = axis_words(sibling);
       auto& seen = by_mode_[sibling.settings.mode];
-      seen.resize(words.size());
+      seen.resize(std::max(seen.size(), words.size()));
       for (std::size_t axis = 0; axis < words.size(); ++axis) seen[axis].insert(words[axis]);
     }
   }
@@ -40,12 +41,13 @@ class AxisWords {
   [[nodiscard]] std::string label(const CaseSpec& spec) const {
     const std::vector<std::string> words = axis_words(spec);
     const auto same_mode = by_mode_.find(spec.settings.mode);
-    std::string text = name_of(spec.settings.precision);
+    std::vector<std::string> parts;
+    if (spec.subject != SubjectKind::library) parts.push_back(name_of(spec.settings.precision));
     for (std::size_t axis = 0; axis < words.size() && same_mode != by_mode_.end(); ++axis) {
       const bool differs = words[axis] == "infer" ? by_mode_.size() > 1 : same_mode->second[axis].size() > 1;
-      if (differs && !words[axis].empty()) text += " " + words[axis];
+      if (differs && !words[axis].empty()) parts.push_back(words[axis]);
     }
-    return text;
+    return parts.empty() ? spec.workload : join(parts, " ");
   }
 
  private:
@@ -53,6 +55,10 @@ class AxisWords {
 };
 
 }  // namespace
+
+std::string own_axis_word(const OwnAxis& axis) {
+  return axis.is_number ? axis.name + "=" + axis.value : axis.value;
+}
 
 std::vector<std::string> shared_words(const std::vector<CaseSpec>& siblings) {
   std::vector<std::string> words = axis_words(siblings.at(0));

@@ -78,8 +78,8 @@ std::vector<CaseChange> compare_runs(const Results& before, const Results& after
     change.step = time_change(then->step_ms, now->step_ms, threshold_percent, risk);
     if (!then->phases || !now->phases) continue;
     for (const auto& [phase, result] : *now->phases) {
-      if (!then->phases->contains(phase)) continue;
-      change.phases[phase] = time_change(then->phases->at(phase).synced_ms, result.synced_ms,
+      if (!then->phases->find(phase)) continue;
+      change.phases[phase] = time_change(then->phases->find(phase)->synced_ms, result.synced_ms,
                                          threshold_percent, risk / kPhaseCount);
     }
   }

@@ -18,7 +18,7 @@ struct CaseChange {
   const CaseResult* before = nullptr;
   const CaseResult* after = nullptr;
   std::optional<TimeChange> step;  // Absent unless both ran.
-  std::map<Phase, TimeChange> phases;
+  ByPhase<TimeChange> phases;
 
   // A slower step, or a case that ran and no longer does. Phases only explain.
   [[nodiscard]] bool regressed() const {

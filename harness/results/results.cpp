@@ -18,6 +18,12 @@ std::vector<Results> split_by_gpu(Results results) {
   return runs;
 }
 
+bool OtherWork::crowds_the_cpu(const DeviceInfo& device) const {
+  // Steps on a CPU use every core, and wait for the slowest. A GPU needs only a core or two to feed it.
+  if (device.kind == "cpu") return cores >= std::max(0.3, 0.1 * of_cores);
+  return cores >= std::max(0.5, of_cores - 2.0);
+}
+
 void ClockSummary::add(const ClockSample& sample) {
   sm_mhz_low = sm_mhz_high == 0 ? sample.sm_mhz : std::min(sm_mhz_low, sample.sm_mhz);
   sm_mhz_high = std::max(sm_mhz_high, sample.sm_mhz);

@@ -57,6 +57,7 @@ struct Misalignment {
 struct Activity {
   timeline::StepProfile profile;  // It has no phases for a graph.
   std::vector<std::string> warnings;
+  ByPhase<timeline::Usage> own_phases;  // For a case of the library, in place of the profile's.
 };
 
 struct CaseResult {
@@ -81,13 +82,25 @@ struct CaseResult {
   std::optional<double> fp8_scaling_ms;  // The part of the step that finds FP8's scales and quantises.
   // Of a replayed trace: the share of its matmul, convolution and attention time that the step stands for.
   std::optional<double> coverage;
-  std::string replay_digest;  // Empty where the user named the trace.
+  std::string replay_digest;           // Empty where the user named the trace.
+  std::optional<double> flops, bytes;  // Of a step, as a program stated them to the library.
   std::optional<ModelDetails> model;
   std::optional<ScriptDetails> script;
   std::optional<Activity> activity;
   std::string unrecorded;  // Why there is no activity or trace, where one was due.
   std::string trace;       // The file's path inside the run's folder.
 };
+
+// Empty unless both the amount and the step's time are known.
+inline std::optional<double> per_second(std::optional<double> amount, const CaseResult& result) {
+  if (!amount || !result.timing) return std::nullopt;
+  return *amount / result.timing->step_ms.median * 1000;
+}
+
+// The fault may have been the moment's, such as another job's memory.
+inline bool deserves_another_try(const CaseResult& result) {
+  return result.status == Status::failed || result.status == Status::out_of_memory;
+}
 
 // With less, the operations that were replayed say nothing of the model.
 constexpr double kLeastCoverage = 0.5;
@@ -124,6 +137,15 @@ struct Resumption {
   std::string started, host, uuid;
 };
 
+// What else used the machine while a run went on.
+struct OtherWork {
+  double cores = 0;  // On average, of the `of_cores` that we may use.
+  int of_cores = 0;
+  int gpu_processes = 0;  // Others that had our GPU open.
+
+  [[nodiscard]] bool crowds_the_cpu(const DeviceInfo& device) const;
+};
+
 struct Results {
   Platform platform;
   std::string command, started;
@@ -140,6 +162,11 @@ struct Results {
   std::vector<CaseResult> yardstick;  // The same in every shard, since their own cases all differ.
   std::vector<Resumption> resumed;
   std::vector<std::string> notes;  // Of the run as a whole.
+  std::optional<OtherWork> other_work;
+
+  [[nodiscard]] bool shared_the_machine() const {
+    return other_work && (other_work->crowds_the_cpu(platform.device) || other_work->gpu_processes > 0);
+  }
 };
 
 // A plan holds several GPUs' cases. Any other run comes back as it is.

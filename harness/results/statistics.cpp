@@ -59,6 +59,15 @@ std::optional<Stat> paired_speedup(const Rounds& baseline, const Rounds& candida
   return summarise(ratios);
 }
 
+Stat agreeing_with(double ratio, Stat speedup) {
+  constexpr double kFarApart = 0.05;
+  if (std::abs(speedup.median / ratio - 1) > kFarApart || (speedup.median - 1) * (ratio - 1) <= 0)
+    speedup.median = ratio;
+  speedup.low = std::min(speedup.low, ratio);
+  speedup.high = std::max(speedup.high, ratio);
+  return speedup;
+}
+
 Stat unpaired_speedup(const Stat& baseline, const Stat& candidate) {
   return {
       baseline.median / candidate.median, baseline.low / candidate.high, baseline.high / candidate.low, {}};

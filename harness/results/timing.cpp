@@ -25,7 +25,48 @@ PhaseResult phase_result(const std::vector<StepTotals>& rounds, std::size_t phas
   return result;
 }
 
+Stat pooled(const Stat& some, const Stat& more) {
+  std::vector<double> samples = some.samples;
+  samples.insert(samples.end(), more.samples.begin(), more.samples.end());
+  return summarise(samples);
+}
+
+// Of the other clocks only each worker's median is left, so those are averaged by their rounds.
+void add_to_phase(PhaseResult& phase, const PhaseResult& more) {
+  phase.synced_ms = pooled(phase.synced_ms, more.synced_ms);
+  const double share = static_cast<double>(more.synced_ms.samples.size()) /
+                       static_cast<double>(phase.synced_ms.samples.size());
+  for (const auto figure : {&PhaseResult::device_ms, &PhaseResult::host_ms, &PhaseResult::wait_ms})
+    phase.*figure += share * (more.*figure - phase.*figure);
+}
+
 }  // namespace
+
+std::vector<std::vector<double>> Timing::samples_by_worker() const {
+  std::vector<std::vector<double>> lists;
+  auto next = step_ms.samples.begin();
+  for (const WorkerShare& worker : workers) {
+    if (worker.rounds == 0 || worker.rounds > static_cast<std::size_t>(step_ms.samples.end() - next)) break;
+    lists.emplace_back(next, next + static_cast<std::ptrdiff_t>(worker.rounds));
+    next += static_cast<std::ptrdiff_t>(worker.rounds);
+  }
+  const bool adds_up = !lists.empty() && lists.size() == workers.size() && next == step_ms.samples.end();
+  if (adds_up) return lists;
+  return {step_ms.samples.empty() ? std::vector{step_ms.median} : step_ms.samples};
+}
+
+void Timing::add(const Timing& more) {
+  step_ms = pooled(step_ms, more.step_ms);
+  workers.insert(workers.end(), more.workers.begin(), more.workers.end());
+  discarded_blocks += more.discarded_blocks;
+  skipped_steps += more.skipped_steps;
+  if (!phases || !more.phases) return;
+  outside_phases_ms = step_ms.median;
+  for (auto& [name, phase] : phases->entries) {
+    if (const PhaseResult* again = more.phases->find(name)) add_to_phase(phase, *again);
+    *outside_phases_ms -= phase.synced_ms.median;
+  }
+}
 
 StepTotals per_step(StepTotals totals, int steps) {
   for (PhaseTotals& total : totals) {
@@ -47,10 +88,12 @@ Timing timing_from(const CaseSamples& samples) {
   auto& phases = timing.phases.emplace();
   double synced_ms = 0;
   double host_ms = 0;
-  for (std::size_t i = 0; i < kPhaseCount; ++i) {
+  for (std::size_t i = 0; i < kMostPhases; ++i) {
     if (std::ranges::none_of(samples.phase_rounds, [&](const StepTotals& round) { return round[i].ran; }))
       continue;
-    const PhaseResult& phase = phases[static_cast<Phase>(i)] = phase_result(samples.phase_rounds, i);
+    const std::string name =
+        samples.own_phases.empty() ? name_of(static_cast<Phase>(i)) : samples.own_phases[i];
+    const PhaseResult& phase = phases[name] = phase_result(samples.phase_rounds, i);
     synced_ms += phase.synced_ms.median;
     host_ms += phase.host_ms;
   }

@@ -3,6 +3,8 @@
 #include "harness/core/text.h"
 #include "reports/cluster/cluster.h"
 #include "reports/fp8_break_even.h"
+#include "reports/notes.h"
+#include "reports/verdict.h"
 
 namespace ampbench {
 namespace {
@@ -43,6 +45,7 @@ std::string results_markdown(Runs saved) {
       if (!name.ends_with("_path")) versions.push_back(fmt::format("{} {}", name, value));
     }
     text += "- " + markdown_text(source_sentence(run.platform) + " " + join(versions, ", ")) + "\n";
+    if (run.shared_the_machine()) text += "- " + markdown_text(other_work_sentence(run)) + "\n";
     if (const auto fp8 = fp8_break_even(run)) text += "- " + markdown_text(fp8->sentence) + "\n";
   }
   for (const Section& section : sections_of(runs)) {

@@ -11,7 +11,9 @@
 #include "reports/fp8_break_even.h"
 #include "reports/html/charts.h"
 #include "reports/html/markup.h"
+#include "reports/notes.h"
 #include "reports/script_summary.h"
+#include "reports/verdict.h"
 
 namespace ampbench {
 namespace {
@@ -171,6 +173,8 @@ std::string results_html(Runs saved, std::span<const accuracy::Report> accuracie
   std::string about;
   for (std::size_t i = 0; i < saved.size(); ++i) {
     sentences.insert(source_sentence(saved[i].platform));
+    if (saved[i].shared_the_machine())
+      sentences.insert((saved.size() > 1 ? saved_names[i] + ": " : "") + other_work_sentence(saved[i]));
     if (!saved[i].complete)
       sentences.insert("The run on " + saved_names[i] + " has not finished; these are the cases that have.");
     if (const auto fp8 = fp8_break_even(saved[i])) sentences.insert(fp8->sentence);

@@ -44,7 +44,7 @@ std::string bar_grid(const Section& section, const std::vector<BarRow>& rows, co
 }
 
 std::string piece(const std::string& name, double ms, double longest_ms) {
-  return fmt::format(R"(<i class="{0}" style="width:{1:.3f}%" title="{0}: {2} ms"></i>)", name,
+  return fmt::format(R"(<i class="{0}" style="width:{1:.3f}%" title="{0}: {2} ms"></i>)", escaped(name),
                      100 * ms / longest_ms, milliseconds_text(ms));
 }
 
@@ -57,7 +57,7 @@ std::string key(const std::string& name, const std::string& words) {
 template <class Field>
 double phase_total(const Timing& timing, const Field& field) {
   double total = 0;
-  for (const auto& entry : timing.phases.value_or(std::map<Phase, PhaseResult>()))
+  for (const auto& entry : timing.phases.value_or(ByPhase<PhaseResult>()))
     total += std::invoke(field, entry.second);
   return total;
 }
@@ -110,8 +110,8 @@ std::string phase_bars(const Section& section) {
       const Timing& timing = *result.timing;
       std::string bar =
           timing.phases ? "" : piece(*seen.insert("graph").first, timing.step_ms.median, longest_ms);
-      for (const auto& [phase, times] : timing.phases.value_or(std::map<Phase, PhaseResult>())) {
-        bar += piece(*seen.insert(name_of(phase)).first, times.synced_ms.median, longest_ms);
+      for (const auto& [phase, times] : timing.phases.value_or(ByPhase<PhaseResult>())) {
+        bar += piece(*seen.insert(phase).first, times.synced_ms.median, longest_ms);
       }
       return std::pair(bar + mark(timing.step_ms.median / longest_ms),
                        milliseconds_text(timing.step_ms.median) + " ms");

@@ -61,6 +61,19 @@ void fields(Codec& field, Misalignment& found) {
 void fields(Codec& field, Activity& activity) {
   fields(field, activity.profile);
   field("warnings", activity.warnings);
+  if (!field.writing() || !activity.own_phases.entries.empty()) field("own_phases", activity.own_phases);
+}
+
+void fields(Codec& field, WorkerShare& worker) {
+  field("rounds", worker.rounds);
+  field("cpu_yardstick_us", worker.yardstick.cpu_us);
+  field("device_yardstick_us", worker.yardstick.device_us);
+}
+
+void fields(Codec& field, OtherWork& work) {
+  field("cores", work.cores);
+  field("of_cores", work.of_cores);
+  field("gpu_processes", work.gpu_processes);
 }
 
 void fields(Codec& field, LoaderFacts& loader) {
@@ -99,6 +112,46 @@ void axis_field(Codec& field, const Axis& axis, CaseSpec& spec) {
   if (!field.writing()) axis.field.set(spec, value);
 }
 
+// As one object, such as {"elements": 1024, "kernel": "naive"}.
+void own_axes_field(Codec& field, const char* name, std::vector<OwnAxis>& axes) {
+  Json values = Json::object();
+  for (const OwnAxis& axis : axes)
+    values[axis.name] = axis.is_number ? Json(std::stoll(axis.value)) : Json(axis.value);
+  field(name, values);
+  if (field.writing()) return;
+  for (const auto& [axis, value] : values.get_ref<const Json::object_t&>()) {
+    const bool is_number = value.is_number();
+    axes.push_back(
+        {axis, is_number ? std::to_string(value.get<std::int64_t>()) : value.get<std::string>(), is_number});
+  }
+}
+
+void library_fields(Codec& field, CaseSpec& spec) {
+  own_axes_field(field, "axes", spec.own_axes);
+  std::vector<OwnAxis> baseline;
+  if (spec.own_baseline) baseline.push_back(*spec.own_baseline);
+  own_axes_field(field, "baseline_axes", baseline);
+  if (!field.writing() && !baseline.empty()) spec.own_baseline = baseline[0];
+  field("cold_l2", spec.cold_l2);
+}
+
+void stated_work_fields(Codec& field, CaseResult& result) {
+  field("flops", result.flops);
+  field("bytes", result.bytes);
+  std::optional<double> flop_rate = per_second(result.flops, result);
+  std::optional<double> byte_rate = per_second(result.bytes, result);
+  field("flops_per_s", flop_rate);
+  field("bytes_per_s", byte_rate);
+}
+
+// A tool that sorted the file's keys has changed their order. It throws for a name that is no Phase.
+void put_in_training_order(ByPhase<PhaseResult>& phases) {
+  std::map<Phase, PhaseResult> ordered;
+  for (auto& [name, figures] : phases.entries) ordered[parse_name<Phase>(name)] = std::move(figures);
+  phases = {};
+  for (auto& [phase, figures] : ordered) phases[name_of(phase)] = std::move(figures);
+}
+
 void fields(Codec& field, CaseSpec& spec) {
   field("workload", spec.workload);
   field("size", spec.size);
@@ -111,6 +164,7 @@ void fields(Codec& field, CaseSpec& spec) {
   field("from_trace", from_trace);
   if (from_trace && !field.writing()) spec.subject = SubjectKind::trace;
   field("subject", spec.subject);
+  if (spec.subject == SubjectKind::library) library_fields(field, spec);
 }
 
 // They lie among the case's own fields, and are null in a case that did not run.
@@ -131,6 +185,7 @@ void timing_fields(Codec& field, std::optional<Timing>& timing) {
   member("discarded_blocks", &Timing::discarded_blocks);
   member("skipped_steps", &Timing::skipped_steps);
   member("warmup_skipped_steps", &Timing::warmup_skipped_steps);
+  member("workers", &Timing::workers);
 }
 
 void fields(Codec& field, CaseResult& result) {
@@ -140,6 +195,11 @@ void fields(Codec& field, CaseResult& result) {
   field("native", result.native);
   field("parameters", result.parameters);
   timing_fields(field, result.timing);
+  if (result.spec.subject == SubjectKind::library) {
+    stated_work_fields(field, result);
+  } else if (!field.writing() && result.timing && result.timing->phases) {
+    put_in_training_order(*result.timing->phases);
+  }
   field("setup_ms", result.setup_ms);
   field("autotune_ms", result.autotune_ms);
   field("compile_ms", result.compile_ms);
@@ -225,6 +285,7 @@ void fields(Codec& field, Results& results) {
   field("findings", results.findings);
   field("advice", results.advice);
   field("notes", results.notes);
+  field("other_work", results.other_work);
 }
 
 std::string results_json(const Results& results) { return json_text(encode(results), 1) + "\n"; }

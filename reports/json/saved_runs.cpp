@@ -14,8 +14,18 @@ namespace {
 constexpr std::size_t kLargestResults = std::size_t{1} << 30;
 constexpr int kDeepestJson = 32;
 
-// The JSON library copies values by recursion.
-void limit_nesting(std::string_view text) {
+// Google Benchmark writes NaN and infinity bare, which JSON cannot hold. They become null.
+std::size_t bare_non_number_at(std::string_view text) {
+  for (const std::string_view word : {"NaN", "-NaN", "Infinity", "-Infinity"}) {
+    if (text.starts_with(word)) return word.size();
+  }
+  return 0;
+}
+
+// It also limits the nesting, since the JSON library copies values by recursion.
+std::string as_valid_json(std::string_view text) {
+  std::string valid;
+  std::size_t copied = 0;
   int depth = 0;
   bool quoted = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -26,12 +36,20 @@ void limit_nesting(std::string_view text) {
     depth += letter == '[' || letter == '{' ? 1 : (letter == ']' || letter == '}' ? -1 : 0);
     if (depth > kDeepestJson)
       throw InputError("it nests more than {} deep, which no results file does", kDeepestJson);
+    const bool may_begin_one = letter == 'N' || letter == 'I' || letter == '-';
+    if (const std::size_t length = may_begin_one ? bare_non_number_at(text.substr(i)) : 0) {
+      valid.append(text.substr(copied, i - copied)).append("null");
+      copied = i + length;
+      i = copied - 1;
+    }
   }
+  return valid.append(text.substr(copied));
 }
 
 void check_case_figures(const CaseResult& result, std::size_t number) {
   const auto is_time = [](double ms) { return ms > 0 && ms < 1e15; };
-  bool sound = !result.spec.workload.empty() && result.spec.batch > 0 &&
+  bool sound = !result.spec.workload.empty() &&
+               (result.spec.batch > 0 || result.spec.subject == SubjectKind::library) &&
                (result.status == Status::ok || !result.timing);
   if (result.status == Status::ok && !result.model) sound = sound && result.timing;
   if (result.timing)
@@ -113,6 +131,40 @@ Results from_benchmark_file(const Json& json) {
   return results;
 }
 
+bool is_an_explanation(const Json& json) { return json.contains("steps_found_by"); }
+
+Json parse_saved_json(std::string_view text) {
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw InputError("it is empty");
+  try {
+    return Json::parse(as_valid_json(text));
+  } catch (const Json::parse_error& error) {
+    throw InputError(
+        "it is damaged, or is not JSON, at byte {}; give a results.json that `ampbench run` wrote",
+        error.byte);
+  } catch (const Json::exception& error) {
+    throw InputError("it is damaged: {}", error.what());
+  }
+}
+
+Saved saved_from(const Json& json) {
+  try {
+    if (json.contains("format") && json.contains("kind") && json.at("kind") == "accuracy")
+      return {{}, {from_accuracy_file(json)}};
+    Saved saved;
+    if (is_an_explanation(json)) throw InputError("it comes from `ampbench explain`, and holds no run");
+    if (json.contains("format") && (json.contains("cases") || json.at("format") != 1)) {
+      saved.runs = split_by_gpu(from_results_file(json));
+    } else if (json.contains("context") && json.contains("benchmarks")) {
+      saved.runs.push_back(from_benchmark_file(json));
+    } else {
+      throw InputError("it is JSON, but not from `ampbench run`, `ampbench plan` or a bench_ program");
+    }
+    return saved;
+  } catch (const Json::exception& error) {
+    throw InputError("it is damaged: {}", error.what());
+  }
+}
+
 std::vector<std::filesystem::path> saved_files(const std::string& path, bool with_accuracy) {
   namespace fs = std::filesystem;
   std::vector<fs::path> files;
@@ -149,30 +201,7 @@ Saved read_files_under(const std::string& path, bool with_accuracy) {
 
 }  // namespace
 
-Saved parse_saved(std::string_view text) {
-  try {
-    if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw InputError("it is empty");
-    limit_nesting(text);
-    const Json json = Json::parse(text);
-    if (json.contains("format") && json.contains("kind") && json.at("kind") == "accuracy")
-      return {{}, {from_accuracy_file(json)}};
-    Saved saved;
-    if (json.contains("format") && (json.contains("cases") || json.at("format") != 1)) {
-      saved.runs = split_by_gpu(from_results_file(json));
-    } else if (json.contains("context") && json.contains("benchmarks")) {
-      saved.runs.push_back(from_benchmark_file(json));
-    } else {
-      throw InputError("it is JSON, but not from `ampbench run`, `ampbench plan` or a bench_ program");
-    }
-    return saved;
-  } catch (const Json::parse_error& error) {
-    throw InputError(
-        "it is damaged, or is not JSON, at byte {}; give a results.json that `ampbench run` wrote",
-        error.byte);
-  } catch (const Json::exception& error) {
-    throw InputError("it is damaged: {}", error.what());
-  }
-}
+Saved parse_saved(std::string_view text) { return saved_from(parse_saved_json(text)); }
 
 Saved read_saved(const std::string& path) { return read_files_under(path, true); }
 

@@ -65,6 +65,9 @@ void fields(Codec& field, Job& job) {
   field("trace_folder", job.trace_folder);
   field("against_first", job.against_first);
   field("replay", job.replay);
+  field("workers", job.workers);
+  field("is_repeat", job.is_repeat);
+  field("times_yardstick", job.times_yardstick);
 }
 
 void fields(Codec& field, WorkerMessage& message) {

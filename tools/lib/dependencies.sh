@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 build_packages=(g++ cmake ninja-build libfmt-dev libbenchmark-dev libdnnl-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev)
-build_packages+=(rapidjson-dev zlib1g-dev libsqlite3-dev libarchive-dev)
+build_packages+=(rapidjson-dev zlib1g-dev libutf8proc-dev libsqlite3-dev libarchive-dev)
 test_packages=(libgtest-dev librapidcheck-dev libboost-context-dev locales shellcheck python3-venv)
 # Ubuntu has Chromium only as a snap, so there the browser's tests run only if it is installed already.
 if grep -qsx 'ID=debian' /etc/os-release; then test_packages+=(chromium); fi

@@ -7,6 +7,7 @@
 
 #include "harness/core/error.h"
 #include "harness/core/files.h"
+#include "harness/core/memory_limit.h"
 #include "harness/core/text.h"
 
 namespace ampbench::cpu {
@@ -30,6 +31,7 @@ std::size_t free_host_bytes() {
     const std::size_t limit = number_in(group / "memory.max");
     if (limit > 0) free = std::min(free, limit - std::min(limit, number_in(group / "memory.stat", "anon ")));
   }
+  if (const auto limit = tightest_memory_limit()) free = std::min(free, limit->left);
   return free;
 }
 
@@ -38,9 +40,9 @@ Buffer allocate_host(std::size_t bytes) {
   void* memory = nullptr;
   if ((large && bytes > free_host_bytes()) ||
       posix_memalign(&memory, large ? kHugePage : kAlignment, std::max<std::size_t>(bytes, 1)) != 0) {
-    throw OutOfMemory("cannot allocate {} of memory, with {} free; lower --batch or --size",
+    throw OutOfMemory("cannot allocate {} of memory, with {} free; {}",
                       human_bytes(static_cast<double>(bytes)),
-                      human_bytes(static_cast<double>(free_host_bytes())));
+                      human_bytes(static_cast<double>(free_host_bytes())), cpu_memory_fix());
   }
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
   std::memset(memory, 0, bytes);

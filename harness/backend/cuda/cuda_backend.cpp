@@ -5,11 +5,11 @@
 #include "harness/backend/cuda/compile_cache.h"
 #include "harness/backend/cuda/cudnn_library.h"
 #include "harness/backend/cuda/cupti.h"
-#include "harness/backend/cuda/nvml.h"
 #include "harness/backend/cuda/plans.h"
 #include "harness/backend/cuda/streams.h"
 #include "harness/backend/cuda/versions.h"
 #include "harness/backend/module.h"
+#include "harness/backend/nvml.h"
 #include "harness/core/error.h"
 #include "harness/core/files.h"
 
@@ -134,6 +134,9 @@ class CudaBackend final : public Backend {
     return {"", precision != Precision::fp16 || gpu_.has_tensor_cores()};
   }
   [[nodiscard]] Support supports_graphs() const override { return {}; }
+
+  [[nodiscard]] void* native_stream() const override { return gpu_.stream.get(); }
+  void make_current() override { check(cudaSetDevice(gpu_.index), "selecting the GPU"); }
 
   std::size_t free_bytes() override { return gpu_.free_bytes(); }
   [[nodiscard]] std::size_t headroom_bytes() const override { return gpu_.headroom_bytes(); }

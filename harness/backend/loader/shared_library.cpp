@@ -7,9 +7,7 @@
 
 namespace ampbench {
 
-std::filesystem::path module_folder() {
-  return program_path().parent_path().parent_path() / "lib" / "ampbench";
-}
+std::filesystem::path module_folder() { return install_root() / "lib" / "ampbench"; }
 
 void* load_library(const std::filesystem::path& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

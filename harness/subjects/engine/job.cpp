@@ -41,7 +41,7 @@ class EngineSubject final : public Subject {
     const EngineRules rules{.may_compile = job_.may_compile, .crowded = residents_ > 0};
     if (job_.replay) return std::make_unique<Resident<TracedCase>>(residents_, backend_, job_, result, rules);
     return std::make_unique<Resident<LiveCase>>(
-        residents_, backend_, job_, result, checks_,
+        residents_, backend_, job_, result, checks_, range_names_.of(result.spec),
         [this, &result](LiveCase& live) { record(live, result); }, rules);
   }
   [[nodiscard]] bool recording_spoils_timing() const override { return backend_.has_own_queue(); }
@@ -66,6 +66,7 @@ class EngineSubject final : public Subject {
   Backend& backend_;
   const Job& job_;
   JobObserver& observer_;
+  RangeNames range_names_{job_};
   KernelChecks checks_;
   int residents_ = 0;
   std::unique_ptr<Recorder> recorder_;
@@ -73,15 +74,28 @@ class EngineSubject final : public Subject {
 
 }  // namespace
 
-void run_job(Backend& backend, const Job& job, JobObserver& observer) {
-  EngineSubject subject(backend, job, observer);
+RangeNames::RangeNames(const Job& job) {
+  const std::vector<std::string> labels = case_labels(job.cases);
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    names_[job.cases[i]] = job.cases[i].workload + " " + labels[i];
+}
+
+void sweep_job(Subject& subject, Backend& backend, const Job& job, JobObserver& observer) {
+  std::optional<YardstickTimer> yardstick;
+  if (job.times_yardstick) yardstick.emplace(&backend);
   sweep(subject,
         {.cases = job.cases,
          .wanted = job.wanted,
          .measured = job.measured,
          .record = job.record,
-         .against_first = job.against_first},
+         .against_first = job.against_first,
+         .yardstick = yardstick ? &*yardstick : nullptr},
         observer);
+}
+
+void run_job(Backend& backend, const Job& job, JobObserver& observer) {
+  EngineSubject subject(backend, job, observer);
+  sweep_job(subject, backend, job, observer);
 }
 
 }  // namespace ampbench

@@ -28,6 +28,12 @@ struct Job {
   std::string trace_folder;         // Where to save those, if anywhere.
   bool against_first = false;       // The first case is every other's baseline.
   std::optional<TracedOps> replay;  // Measured in place of a workload.
+  int workers = 1;                  // Fresh processes, which take turns and share the budget.
+  bool is_repeat = false;  // An earlier worker has checked and described the cases; this one only times.
+  bool times_yardstick = false;
+
+  [[nodiscard]] double worker_budget_ms() const { return 1000 * budget_s / workers; }
+  [[nodiscard]] std::size_t fewest_rounds() const { return is_repeat ? 3 : kFewestRounds; }
 
   void want_every_case() {
     wanted.resize(cases.size());
@@ -41,7 +47,19 @@ class JobObserver : public SweepObserver {
   virtual std::string recorded(std::size_t /*index*/, const timeline::Timeline& /*timeline*/) { return {}; }
 };
 
-// Sweeps the job's cases on the backend.
+// Names each of a job's cases for NVTX.
+class RangeNames {
+ public:
+  explicit RangeNames(const Job& job);
+  [[nodiscard]] const std::string& of(const CaseSpec& spec) const { return names_.at(spec); }
+
+ private:
+  std::map<CaseSpec, std::string> names_;
+};
+
+// Sweeps the job's cases, as those of `subject`.
+void sweep_job(Subject& subject, Backend& backend, const Job& job, JobObserver& observer);
+// The same, for a workload or a replay in our engine.
 void run_job(Backend& backend, const Job& job, JobObserver& observer);
 
 }  // namespace ampbench

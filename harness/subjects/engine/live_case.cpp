@@ -53,19 +53,22 @@ void KernelChecks::check_in(Precision precision, Backend& backend, const Model& 
 }
 
 LiveCase::LiveCase(Backend& backend, const Job& job, CaseResult& result, KernelChecks& checks,
-                   Recording recording, const EngineRules& rules)
+                   std::string range_name, Recording recording, const EngineRules& rules)
     : backend_(backend),
       result_(result),
-      range_name_(result.spec.workload + " " + case_label(result.spec, job.cases)),
+      range_name_(std::move(range_name)),
       recording_(std::move(recording)) {
   const nvtx::Range range(range_name_);
   set_up(job, checks, rules);
-  learn_one_batch();
+  learn_one_batch(job);
   const bool graph = result.spec.settings.graph == Switch::on;
   sampler_ = std::make_unique<LocalSampler>(backend, *trainer_);
-  timer_ = std::make_unique<CaseTimer>(*sampler_,
-                                       TimerSettings{job.budget_s * 1000, result.spec.vary_shapes, !graph,
-                                                     static_cast<bool>(trainer_->model().scaler.scale)});
+  timer_ = std::make_unique<CaseTimer>(
+      *sampler_, TimerSettings{.budget_ms = job.worker_budget_ms(),
+                               .cycle = result.spec.vary_shapes,
+                               .has_phases = !graph,
+                               .has_scaler = static_cast<bool>(trainer_->model().scaler.scale),
+                               .fewest_rounds = job.fewest_rounds()});
   timer_->warm_up();
   if (job.layers && !graph) layer_clock_ = std::make_unique<LayerClock>(backend, trainer_->model());
   if (job.profile) profile();
@@ -84,7 +87,7 @@ void LiveCase::set_up(const Job& job, KernelChecks& checks, const EngineRules& r
   });
   if (settings.graph == Switch::on) backend_.supports_graphs().require();
   // This also loads the libraries' code, which would otherwise be charged to the first case's set-up.
-  checks.check(backend_, model);
+  if (!job.is_repeat) checks.check(backend_, model);
 
   const Stopwatch planning;
   trainer_ = std::make_unique<Trainer>(backend_, std::move(model), Tensors{}, rules);
@@ -96,7 +99,7 @@ void LiveCase::set_up(const Job& job, KernelChecks& checks, const EngineRules& r
   settings.autotune == Switch::on ? search_algorithms() : trainer_->executable().settle_on_heuristic();
   result_.convolutions = trainer_->executable().convolutions();
   result_.layer_types = trainer_->executable().layer_types();
-  trainer_->executable().check_plans();
+  if (!job.is_repeat || settings.autotune == Switch::on) trainer_->executable().check_plans();
   const Stopwatch initialising;
   trainer_->initialise(job.seed);
   backend_.synchronize();
@@ -121,10 +124,10 @@ void LiveCase::search_algorithms() {
 }
 
 // On one batch, because from batch to batch the loss moves by more than a few steps lower it.
-void LiveCase::learn_one_batch() {
+void LiveCase::learn_one_batch(const Job& job) {
   const nvtx::Range range(nvtx::Stage::warm_up);
   const StepSettings& settings = result_.spec.settings;
-  result_.loss_first = finite_loss(trainer_->first_batch_loss(), "before any step");
+  if (!job.is_repeat) result_.loss_first = finite_loss(trainer_->first_batch_loss(), "before any step");
   MarkingClock clock;
   const auto step = [&] {
     throw_if_interrupted();
@@ -140,7 +143,7 @@ void LiveCase::learn_one_batch() {
     trainer_->capture_graphs();
     *result_.setup_ms += capturing.milliseconds();
   }
-  if (settings.mode == Mode::infer) return;
+  if (settings.mode == Mode::infer || job.is_repeat) return;
   for (int steps = 1; steps < kLearningSteps + std::min(trainer_->skipped_steps(), kMostSkippedSteps);
        ++steps)
     step();

@@ -26,13 +26,13 @@ class KernelChecks {
 class LiveCase : public TimedCase {
  public:
   using Recording = std::function<void(LiveCase&)>;
-  LiveCase(Backend& backend, const Job& job, CaseResult& result, KernelChecks& checks,
+  LiveCase(Backend& backend, const Job& job, CaseResult& result, KernelChecks& checks, std::string range_name,
            Recording recording = {}, const EngineRules& rules = {});
 
   void round() override;
   [[nodiscard]] const Rounds& rounds() const override { return timer_->rounds(); }
   [[nodiscard]] bool has_enough() const override { return timer_->has_enough(); }
-  [[nodiscard]] bool budget_spent() const override { return timer_->budget_spent(); }
+  [[nodiscard]] double budget_left_ms() const override { return timer_->budget_left_ms(); }
   // Throws if the loss is no longer finite.
   void conclude() override;
   void record() override { recording_(*this); }
@@ -44,7 +44,7 @@ class LiveCase : public TimedCase {
  private:
   void set_up(const Job& job, KernelChecks& checks, const EngineRules& rules);
   void search_algorithms();
-  void learn_one_batch();
+  void learn_one_batch(const Job& job);
   void profile();
 
   Backend& backend_;

@@ -2,7 +2,7 @@
 // whole before the device starts.
 #pragma once
 
-#include "harness/backend/backend.h"
+#include "harness/measure/cache_flush.h"
 
 namespace ampbench {
 
@@ -23,9 +23,7 @@ class OpTimer {
   Backend& backend_;
   OpTiming timing_;
   std::unique_ptr<EventSet> events_;
-  std::unique_ptr<Planner> planner_;
-  Buffer flushed_;
-  Plan flush_;
+  std::optional<CacheFlush> flush_;
 };
 
 }  // namespace ampbench

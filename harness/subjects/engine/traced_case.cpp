@@ -20,7 +20,8 @@ TracedCase::TracedCase(Backend& backend, const Job& job, CaseResult& result, Eng
       result_(result),
       held_timer_(backend, {.hold_queue = true}),
       unheld_timer_(backend, {}),
-      budget_left_ms_(job.budget_s * 1000) {
+      budget_left_ms_(job.worker_budget_ms()),
+      fewest_rounds_(job.fewest_rounds()) {
   const TracedOps& replay = job.replay.value();
   result.coverage = replay.coverage;
   result.replay_digest = replay.digest;

@@ -14,8 +14,8 @@ class TracedCase : public TimedCase {
 
   void round() override;
   [[nodiscard]] const Rounds& rounds() const override { return rounds_; }
-  [[nodiscard]] bool has_enough() const override { return rounds_.size() >= kFewestRounds; }
-  [[nodiscard]] bool budget_spent() const override { return budget_left_ms_ <= 0; }
+  [[nodiscard]] bool has_enough() const override { return rounds_.size() >= fewest_rounds_; }
+  [[nodiscard]] double budget_left_ms() const override { return budget_left_ms_; }
   void conclude() override;
   void record() override;
 
@@ -37,6 +37,7 @@ class TracedCase : public TimedCase {
   CaseResult& result_;
   OpTimer held_timer_, unheld_timer_;
   double budget_left_ms_;
+  std::size_t fewest_rounds_;
   std::vector<Entry> entries_;
   Rounds rounds_;
 };

@@ -9,12 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "harness/core/child.h"
+
 namespace ampbench::pytorch {
 
 class ScriptProcess {
  public:
   // `variables` add to our environment. Throws InputError if the command cannot be started.
-  ScriptProcess(std::vector<std::string> command, const std::map<std::string, std::string>& variables,
+  ScriptProcess(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
                 const std::filesystem::path& log);
   ScriptProcess(const ScriptProcess&) = delete;
   ScriptProcess& operator=(const ScriptProcess&) = delete;
@@ -22,12 +24,11 @@ class ScriptProcess {
   ~ScriptProcess();
 
   // Its status as waitpid gives it, once it has ended. It waits that long for the end.
-  std::optional<int> status(double seconds = 0);
+  std::optional<int> status(double seconds = 0) { return child_->wait_for(seconds); }
 
  private:
   std::vector<pid_t> older_children_;  // Such as the `tee` of a shell's `> >(tee log)`.
-  pid_t process_ = 0;
-  std::optional<int> status_;
+  std::optional<Child> child_;
 };
 
 }  // namespace ampbench::pytorch

@@ -25,7 +25,7 @@ class ScriptCase final : public TimedCase {
   void round() override;
   [[nodiscard]] const Rounds& rounds() const override { return timer_->rounds(); }
   [[nodiscard]] bool has_enough() const override { return timer_->has_enough(); }
-  [[nodiscard]] bool budget_spent() const override { return timer_->budget_spent(); }
+  [[nodiscard]] double budget_left_ms() const override { return timer_->budget_left_ms(); }
   void conclude() override;
   void record() override { recording_(sampler_); }
 

@@ -1,8 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(LibArchive REQUIRED)
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
-
 ampbench_library(ampbench_trace_readers STATIC .)
 target_include_directories(ampbench_trace_readers SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(ampbench_trace_readers PUBLIC ampbench_core

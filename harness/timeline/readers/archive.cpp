@@ -19,15 +19,18 @@ constexpr std::size_t kArchiveBlock = 256U << 10;
   throw InputError("its packed data is damaged or cut short; copy or pack it again");
 }
 
-void unpack(archive* from, const std::filesystem::path& target) {
+[[noreturn]] void throw_too_large() {
+  throw InputError("it unpacks to over the limit of {}; record fewer steps", human_bytes(kMaxJsonBytes));
+}
+
+// `total` counts all that the archive has given so far.
+void unpack(archive* from, const std::filesystem::path& target, std::uint64_t& total) {
   std::ofstream file(target, std::ios::binary);
   std::vector<char> block(kArchiveBlock);
-  std::uint64_t total = 0;
   while (const la_ssize_t count = archive_read_data(from, block.data(), block.size())) {
     if (count < 0) throw_damaged();
     total += static_cast<std::uint64_t>(count);
-    if (total > kMaxJsonBytes)
-      throw InputError("it unpacks to over the limit of {}; record fewer steps", human_bytes(kMaxJsonBytes));
+    if (total > kMaxJsonBytes) throw_too_large();
     if (!file.write(block.data(), count).flush())
       throw InputError("there is no room to unpack it; set TMPDIR to a folder that has");
   }
@@ -45,20 +48,27 @@ Archive::Archive(const std::filesystem::path& path) : archive_(archive_read_new(
   open_ = archive_read_open_filename(archive_.get(), path.c_str(), kArchiveBlock) == ARCHIVE_OK;
 }
 
-bool Archive::is_only_compressed() const { return archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW; }
+bool Archive::has_named_files() const {
+  const int format = archive_format(archive_.get());
+  return format != 0 && format != ARCHIVE_FORMAT_RAW;
+}
 
-std::optional<std::string> Archive::unpack_next(const std::filesystem::path& target) {
+std::optional<std::string> Archive::unpack_next(const std::filesystem::path& target,
+                                                const std::function<bool(const std::string&)>& is_wanted) {
   while (open_) {
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(archive_.get(), &entry);
     open_ = status == ARCHIVE_OK || status == ARCHIVE_WARN;
     if (status == ARCHIVE_EOF) break;
     if (!open_) throw_damaged();
-    if (is_only_compressed() && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) break;
+    if (!has_named_files() && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) break;
     if (archive_entry_filetype(entry) != AE_IFREG) continue;
-    unpack(archive_.get(), target);
-    const char* name = archive_entry_pathname(entry);
-    return name != nullptr ? name : "";
+    const char* path = archive_entry_pathname(entry);
+    const std::string name = path != nullptr ? path : "";
+    if (has_named_files() && !is_wanted(name)) continue;
+    if (archive_entry_size(entry) > static_cast<la_int64_t>(kMaxJsonBytes)) throw_too_large();
+    unpack(archive_.get(), target, unpacked_bytes_);
+    return name;
   }
   open_ = false;
   return std::nullopt;

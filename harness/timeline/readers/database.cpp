@@ -20,6 +20,17 @@ std::string database_uri(const std::filesystem::path& path) {
   return uri + "?immutable=1";
 }
 
+// What a writer that is still at work, or was killed, keeps beside a database.
+std::vector<std::string> live_log_endings(const std::filesystem::path& path) {
+  std::vector<std::string> endings;
+  for (const char* ending : {"-wal", "-journal"}) {
+    std::error_code absent;
+    if (std::filesystem::file_size(path.string() + ending, absent) > 0 && !absent)
+      endings.emplace_back(ending);
+  }
+  return endings;
+}
+
 // The page size and the page count, as the header has them.
 std::uintmax_t stated_bytes(const std::filesystem::path& path) {
   std::array<char, 32> header{};
@@ -46,12 +57,30 @@ std::string_view Row::text(int column) const {
 
 Database::Database(const std::filesystem::path& path) : connection_(nullptr, sqlite3_close) {
   std::error_code ignored;
+  std::string name = database_uri(path);
+  int access = SQLITE_OPEN_READONLY;
+  const std::filesystem::path original = std::filesystem::weakly_canonical(path, ignored);
+  std::vector<std::string> endings = live_log_endings(original);
   file_bytes_ = std::filesystem::file_size(path, ignored);
-  cut_short_ = file_bytes_ < stated_bytes(path);
+  cut_short_ = endings.empty() && file_bytes_ < stated_bytes(path);
+  if (!endings.empty()) {
+    // SQLite writes as it applies a log, so it gets a copy.
+    name = copy_.emplace().path() / "copy";
+    access = SQLITE_OPEN_READWRITE;
+    endings.emplace_back("");
+    for (const std::string& ending : endings) {
+      std::error_code error;
+      std::filesystem::copy_file(original.string() + ending, name + ending, error);
+      if (error)
+        throw InputError("it has a live log, and cannot be copied with it: {}; set TMPDIR", error.message());
+      std::filesystem::permissions(name + ending, std::filesystem::perms::owner_all);
+      if (!ending.empty()) file_bytes_ += std::filesystem::file_size(name + ending);
+    }
+  }
 
   sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(database_uri(path).c_str(), &opened,
-                                     SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int status =
+      sqlite3_open_v2(name.c_str(), &opened, access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(opened);
   if (status != SQLITE_OK) throw InputError("{}; check the path", sqlite3_errstr(status));
   sqlite3_db_config(opened, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);

@@ -5,10 +5,13 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "harness/timeline/readers/scratch_folder.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -41,6 +44,7 @@ class Database {
  private:
   void query(const std::string& sql, const std::function<void(const Row&)>& visit);
 
+  std::optional<ScratchFolder> copy_;  // Of a database with a write-ahead log.
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::set<std::string> tables_;
   std::uintmax_t file_bytes_ = 0;

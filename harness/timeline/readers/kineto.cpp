@@ -4,6 +4,7 @@
 #include "harness/timeline/readers/chrome_trace.h"
 #include "harness/timeline/readers/json_text.h"
 #include "harness/timeline/readers/kineto_events.h"
+#include "harness/timeline/readers/open_events.h"
 
 namespace ampbench::timeline {
 namespace {
@@ -22,6 +23,9 @@ class KinetoReader {
     const bool cut_short = !closed || window_.gzip_ended_early();
     if (builder_.events() == 0) check_empty(cut_short);
     if (cut_short) builder_.note_cut_short("trace");
+    if (open_events_.unmatched() > 0)
+      builder_.warn(fmt::format("{} event(s) have only a begin or only an end, and are left out",
+                                open_events_.unmatched()));
     Timeline timeline = builder_.finish(ours_ ? Origin::ampbench : Origin::pytorch);
     processes_.settle(timeline, rank_);
     return timeline;
@@ -124,7 +128,11 @@ class KinetoReader {
       if (window_.peek() != '{') return take('{');
       const Outcome outcome = parser_.parse(window_);
       if (outcome == Outcome::cut_short) return false;
-      add_kineto_event(builder_, processes_, parser_.record(), outcome == Outcome::whole);
+      if (!OpenEvents::is_half(parser_.record())) {
+        add_kineto_event(builder_, processes_, parser_.record(), outcome == Outcome::whole);
+      } else if (const auto event = open_events_.add(parser_.record())) {
+        add_kineto_event(builder_, processes_, *event, /*whole=*/true);
+      }
       if (builder_.events() == 0 && (framework_.empty() || framework_ == kXlaProfiler)) {
         if (const auto found = other_framework(parser_.record()); !found.empty()) framework_ = found;
       }
@@ -171,6 +179,7 @@ class KinetoReader {
   RecordParser parser_;
   TimelineBuilder builder_;
   KinetoProcesses processes_;
+  OpenEvents open_events_;
   std::optional<int> rank_;
   std::string_view framework_;
   bool has_events_ = false, has_schema_ = false, ours_ = false;

@@ -1,11 +1,8 @@
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <vector>
 
+#include "harness/core/child.h"
 #include "harness/core/error.h"
 #include "harness/core/text.h"
 #include "harness/timeline/readers/nsys.h"
@@ -20,20 +17,15 @@ std::string path_word(const std::filesystem::path& path) {
 
 // Its status from waitpid, or -1 where it cannot be started. What it prints may name the report's host.
 int run_quietly(std::vector<std::string> words) {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return -1;
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
+  try {
+    return Child({.command = std::move(words),
+                  .descriptors = {{STDIN_FILENO, Launch::kNowhere},
+                                  {STDOUT_FILENO, Launch::kNowhere},
+                                  {STDERR_FILENO, Launch::kNowhere}}})
+        .wait();
+  } catch (const CannotStart&) {
+    return -1;
+  }
 }
 
 }  // namespace

@@ -1,17 +1,23 @@
 #include "harness/timeline/readers/read_trace.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <atomic>
 #include <future>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "harness/core/error.h"
+#include "harness/core/text.h"
 #include "harness/timeline/readers/archive.h"
 #include "harness/timeline/readers/kineto.h"
 #include "harness/timeline/readers/kineto_events.h"
 #include "harness/timeline/readers/nsys.h"
 #include "harness/timeline/readers/scratch_folder.h"
+#include "harness/timeline/readers/trace_limits.h"
 
 namespace ampbench::timeline {
 namespace {
@@ -27,8 +33,7 @@ std::optional<Timeline> read_unpacked(const fs::path& path) {
   const bool is_database = head.starts_with("SQLite format 3");
   if (is_database || head.starts_with("NVIDIA Tegra Profiler Report")) {
     if (window.is_plain_file()) return is_database ? read_database(path) : read_nsys_report(path);
-    if (fs::is_regular_file(path)) return std::nullopt;
-    throw InputError("Nsight Systems' files cannot be read from a pipe; save it as a file");
+    return std::nullopt;
   }
   // An XPlane is a protocol buffer, which has no signature but its planes' names.
   const bool is_xplane = head.starts_with('\n') && head.substr(0, 32).find_first_of('\x12') != head.npos &&
@@ -47,14 +52,15 @@ std::optional<Timeline> read_unpacked(const fs::path& path) {
       ".nsys-rep or .sqlite file, or nvprof's database");
 }
 
+// A file in a folder or an archive, which may be compressed in its turn.
 Timeline read_one(const fs::path& path) {
   if (auto timeline = read_unpacked(path)) return std::move(*timeline);
-  if (!fs::is_regular_file(path)) throw_not_a_trace();
   const ScratchFolder folder;
   Archive archive(path);
-  if (!archive.unpack_next(folder.path() / "first")) throw_not_a_trace();
-  if (archive.unpack_next(folder.path() / "second"))
-    throw InputError("it holds several files; unpack it, and name one trace");
+  const auto any = [](const std::string&) { return true; };
+  if (!archive.unpack_next(folder.path() / "first", any)) throw_not_a_trace();
+  if (archive.unpack_next(folder.path() / "second", any))
+    throw InputError("it is an archive of several files; name it by itself");
   if (auto timeline = read_unpacked(folder.path() / "first")) return std::move(*timeline);
   throw_not_a_trace();
 }
@@ -62,38 +68,48 @@ Timeline read_one(const fs::path& path) {
 // Logs, notes and macOS's ._ files lie beside traces, and are no fault.
 bool may_be_a_trace(const fs::path& name) {
   if (name.filename().string().starts_with('.') || name.filename() == "explain.json") return false;
-  constexpr std::array kEndings{".json",     ".gz",    ".zst", ".xz",   ".bz2",    ".sqlite",
-                                ".nsys-rep", ".qdrep", ".sql", ".nvvp", ".nvprof", ".pb"};
+  constexpr std::array kEndings{".json",   ".gz",       ".zst",   ".xz",     ".bz2",
+                                ".sqlite", ".nsys-rep", ".qdrep", ".zip",    ".sqlite3",
+                                ".db",     ".sql",      ".nvvp",  ".nvprof", ".pb"};
   return std::ranges::count(kEndings, name.extension().string()) > 0;
 }
 
 struct Member {
   std::string name;
   fs::path path;
-  bool is_scratch = false;
 };
 
-// Each worker holds one timeline at a time, which bounds the memory.
-std::vector<std::string> read_members(const std::function<std::optional<Member>()>& next,
-                                      const TraceVisitor& visit) {
+// tensorboard_trace_handler writes WORKER.TIME.pt.trace.json for each cycle of the profiler's schedule.
+std::string worker_of(const Member& member) {
+  constexpr std::size_t kShortestTime = 10;  // In digits. A rank's number is shorter.
+  const std::string stem = member.name.substr(0, member.name.rfind(".pt.trace.json"));
+  const std::size_t dot = stem.find_last_not_of("0123456789");
+  const bool has_time = dot != std::string::npos && stem[dot] == '.' && stem.size() - dot > kShortestTime;
+  return has_time ? stem.substr(0, dot) : member.name;
+}
+
+// A worker's cycles are not ranks, and the last is the furthest from warm-up.
+void drop_earlier_cycles(std::vector<Member>& members) {
+  std::ranges::sort(members, std::greater(), &Member::name);
+  const auto earlier = std::ranges::unique(members, {}, worker_of);
+  members.erase(earlier.begin(), earlier.end());
+}
+
+// Each thread holds one timeline at a time, which bounds the memory.
+std::vector<std::string> read_members(std::vector<Member> members, const TraceVisitor& visit) {
+  drop_earlier_cycles(members);
+  const std::size_t count = members.size();
+  std::atomic<std::size_t> taken = 0;
   std::mutex mutex;
   std::vector<std::string> faults;
-  std::size_t count = 0;
-  const auto take = [&] {
-    const std::scoped_lock lock(mutex);
-    auto member = next();
-    count += member ? 1 : 0;
-    return member;
-  };
   const auto work = [&] {
-    while (const auto member = take()) {
+    for (std::size_t next = taken++; next < count; next = taken++) {
       try {
-        visit(member->name, read_one(member->path));
+        visit(members[next].name, read_one(members[next].path));
       } catch (const InputError& error) {
         const std::scoped_lock lock(mutex);
-        faults.push_back(member->name + ": " + error.what());
+        faults.push_back(members[next].name + ": " + error.what());
       }
-      if (member->is_scratch) fs::remove(member->path);
     }
   };
   constexpr unsigned kMostWorkers = 4;
@@ -108,7 +124,7 @@ std::vector<std::string> read_members(const std::function<std::optional<Member>(
 }
 
 std::vector<std::string> read_folder(const fs::path& folder, const TraceVisitor& visit) {
-  std::vector<fs::path> files;
+  std::vector<Member> files;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error),
        end;
@@ -118,72 +134,91 @@ std::vector<std::string> read_folder(const fs::path& folder, const TraceVisitor&
     const fs::path& file = entry->path();
     const bool has_export =
         file.extension() == ".nsys-rep" && fs::exists(fs::path(file).replace_extension(".sqlite"), ignored);
-    if (entry->is_regular_file(ignored) && may_be_a_trace(file) && !has_export) files.push_back(file);
+    if (entry->is_regular_file(ignored) && may_be_a_trace(file) && !has_export)
+      files.push_back({.name = file.lexically_relative(folder).string(), .path = file});
   }
   if (error) throw InputError("{}; check the path", error.message());
-  auto file = files.begin();
-  return read_members(
-      [&]() -> std::optional<Member> {
-        if (file == files.end()) return std::nullopt;
-        const fs::path& path = *file++;
-        return Member{.name = path.lexically_relative(folder).string(), .path = path};
-      },
-      visit);
+  return read_members(std::move(files), visit);
 }
 
 std::vector<std::string> read_packed(const fs::path& path, const TraceVisitor& visit) {
-  if (!fs::is_regular_file(path)) throw_not_a_trace();
   const ScratchFolder folder;
   Archive archive(path);
-  std::size_t count = 0;
-  const auto next_target = [&] {
-    return folder.path() / std::to_string(count);
-  };  // Never a name of the archive's.
-  std::optional<std::string> first = archive.unpack_next(next_target());
-  if (!first) throw_not_a_trace();
-  if (archive.is_only_compressed()) {
-    const auto timeline = read_unpacked(next_target());
+  std::vector<Member> members;
+  const auto is_wanted = [](const std::string& name) {
+    return may_be_a_trace(name) || name.ends_with("-wal");
+  };
+  for (;;) {
+    const fs::path target = folder.path() / std::to_string(members.size());  // Never a name of the archive's.
+    const auto name = archive.unpack_next(target, is_wanted);
+    if (!name) break;
+    members.push_back({.name = *name, .path = target});
+  }
+  if (!archive.has_named_files()) {
+    auto timeline = members.empty() ? std::nullopt : read_unpacked(members[0].path);
     if (!timeline) throw_not_a_trace();
-    visit("", *timeline);
+    visit("", std::move(*timeline));
     return {};
   }
-  return read_members(
-      [&]() -> std::optional<Member> {
-        for (;;) {
-          const auto name = first ? std::exchange(first, std::nullopt) : archive.unpack_next(next_target());
-          if (!name) return std::nullopt;
-          if (!may_be_a_trace(*name)) continue;
-          Member member{.name = *name, .path = next_target(), .is_scratch = true};
-          ++count;
-          return member;
-        }
-      },
-      visit);
+  for (const Member& database : members) {
+    const auto log = std::ranges::find(members, database.name + "-wal", &Member::name);
+    if (log != members.end()) fs::rename(log->path, database.path.string() + "-wal");
+  }
+  std::erase_if(members, [](const Member& member) { return member.name.ends_with("-wal"); });
+  return read_members(std::move(members), visit);
 }
 
-template <class Read>
-auto naming_the_file(const fs::path& path, const Read& read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw InputError("cannot read {}: {}", path.string(), error.what());
+// Databases and archives are not read from front to back, so a pipe is saved first.
+void save_stream(const fs::path& from, const fs::path& to) {
+  const FileDescriptor input(from == "-" ? dup(STDIN_FILENO) : open(from.c_str(), O_RDONLY | O_CLOEXEC));
+  if (isatty(input.get()) != 0) throw InputError("it is a terminal; pipe a trace into it, or name a file");
+  const FileDescriptor output(open(to.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  std::vector<char> block(1 << 20);
+  std::uint64_t total = 0;
+  while (const ssize_t count = read(input.get(), block.data(), block.size())) {
+    if (count < 0) throw InputError("{}; check the path", std::strerror(errno));
+    total += static_cast<std::uint64_t>(count);
+    if (total > kMaxJsonBytes)
+      throw InputError("it is over the limit of {}; record fewer steps", human_bytes(kMaxJsonBytes));
+    if (!write_all(output.get(), {block.data(), static_cast<std::size_t>(count)}))
+      throw InputError("there is no room to hold it; set TMPDIR to a folder that has");
   }
+}
+
+std::vector<std::string> read_file_of_traces(const fs::path& path, const TraceVisitor& visit) {
+  auto timeline = read_unpacked(path);
+  if (!timeline) return read_packed(path, visit);
+  visit("", std::move(*timeline));
+  return {};
 }
 
 }  // namespace
 
-Timeline read_trace(const fs::path& path) {
-  return naming_the_file(path, [&] { return read_one(path); });
+std::vector<std::string> read_traces(const fs::path& path, const TraceVisitor& visit) {
+  try {
+    std::error_code ignored;
+    if (path != "-" && fs::is_directory(path, ignored)) return read_folder(path, visit);
+    if (path != "-" && !fs::is_fifo(path, ignored)) return read_file_of_traces(path, visit);
+    const ScratchFolder folder;
+    save_stream(path, folder.path() / "input");
+    return read_file_of_traces(folder.path() / "input", visit);
+  } catch (const InputError& error) {
+    throw InputError("cannot read {}: {}", path == "-" ? "standard input" : path.string(), error.what());
+  }
 }
 
-std::vector<std::string> read_traces(const fs::path& path, const TraceVisitor& visit) {
-  return naming_the_file(path, [&]() -> std::vector<std::string> {
-    if (std::error_code ignored; fs::is_directory(path, ignored)) return read_folder(path, visit);
-    const auto timeline = read_unpacked(path);
-    if (!timeline) return read_packed(path, visit);
-    visit("", *timeline);
-    return {};
+Timeline read_trace(const fs::path& path) {
+  std::mutex mutex;
+  std::optional<std::pair<std::string, Timeline>> first;
+  std::size_t count = 0;
+  read_traces(path, [&](const std::string& name, Timeline timeline) {
+    const std::scoped_lock lock(mutex);
+    ++count;
+    if (!first || name < first->first) first.emplace(name, std::move(timeline));
   });
+  if (count > 1)
+    first->second.warnings.push_back(fmt::format("of {} traces, only the first by name was read", count));
+  return std::move(first.value().second);
 }
 
 }  // namespace ampbench::timeline

@@ -8,13 +8,14 @@
 
 namespace ampbench::timeline {
 
-// A trace of PyTorch, ampbench, Nsight Systems or nvprof, plain or compressed, told apart by content. Throws
-// InputError for any other file. Its texts are valid UTF-8 with no control characters.
-Timeline read_trace(const std::filesystem::path& path);
-
-// The same for one trace, or for each in a folder or an archive, several at a time: `visit` is called from
-// other threads, with the file's name there. Returns the name and fault of each file that could not be read.
-using TraceVisitor = std::function<void(const std::string& name, const Timeline&)>;
+// Traces of PyTorch, ampbench, Nsight Systems or nvprof, plain or compressed, told apart by content: the one
+// in a file or in "-", which is standard input, or each in a folder or an archive. `visit` is called from
+// several threads, with the file's name there. Their texts are valid UTF-8 with no control characters.
+// Returns the name and fault of each file that was left out, and throws InputError if that is all of them.
+using TraceVisitor = std::function<void(const std::string& name, Timeline)>;
 std::vector<std::string> read_traces(const std::filesystem::path& path, const TraceVisitor& visit);
+
+// The same where one will do. Of several, it takes the first by name, and says so in its warnings.
+Timeline read_trace(const std::filesystem::path& path);
 
 }  // namespace ampbench::timeline

@@ -1,4 +1,6 @@
 // A moving view of a file, plain or gzipped, so that a trace of any length takes little memory.
+// Through zlib, since libarchive neither checks a gzip file's checksum nor gives the end of one that was cut
+// short.
 #pragma once
 
 #include <cstdint>

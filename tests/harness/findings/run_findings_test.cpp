@@ -56,7 +56,7 @@ TEST(RunFindings, FireAndStaySilent) {
   });
   expect_threshold("input-bound", 4, 0.5, [](CaseResult& c, double ms) {
     c.spec.settings.data = DataSource::pageable;
-    c.timing = Timing{.step_ms = {10}, .phases = {{{Phase::input, {.device_ms = ms}}}}};
+    c.timing = Timing{.step_ms = {10}, .phases = ByPhase<PhaseResult>{{{"input", {.device_ms = ms}}}}};
   });
 }
 

@@ -32,7 +32,7 @@ struct TimedFake {
   LocalSampler sampler;
   CaseTimer timer;
 };
-constexpr TimerSettings kWithScaler{.budget_ms = 0, .has_scaler = true};
+const TimerSettings kWithScaler{.budget_ms = 0, .has_scaler = true};
 
 // Synced, device, host and waiting time.
 using Split = std::array<double, 4>;
@@ -48,11 +48,11 @@ TEST(CaseTimer, SplitsEachPhaseIntoDeviceAndHostTime) {
   EXPECT_EQ(split_of(timing, Phase::backward), (Split{16.25, 16, 1, 0}));
   EXPECT_EQ(split_of(timing, Phase::scaler), (Split{1.25, 1, 0.25, 0}));
   EXPECT_EQ(split_of(timing, Phase::optimizer), (Split{2.25, 2, 0.25, 0}));
-  EXPECT_EQ(timing.phases.value().size(), 4);
+  EXPECT_EQ(timing.phases.value().entries.size(), 4);
   EXPECT_EQ(timing.step_ms.samples, std::vector<double>(10, 27.25));
   EXPECT_EQ(timing.outside_phases_ms, -0.75);
   EXPECT_FALSE(timing.launch_bound);
-  for (const auto& [phase, result] : timing.phases.value()) EXPECT_FALSE(result.queue_full) << name_of(phase);
+  for (const auto& [phase, result] : timing.phases.value()) EXPECT_FALSE(result.queue_full) << phase;
 }
 
 TEST(CaseTimer, ShowsThatASlowScalerIsTheHostWaitingForBackward) {
@@ -106,7 +106,7 @@ TEST(CaseTimer, TimesABlockBetweenTwoSyncsAndNoOthers) {
 TEST(CaseTimer, SpendsItsBudgetOnTimedStepsAlone) {
   TimedFake fake({{Phase::forward, 1, 0, 10}}, {.budget_ms = 195, .has_phases = false});
   fake.timer.warm_up();
-  while (!fake.timer.budget_spent()) fake.timer.round();
+  while (fake.timer.budget_left_ms() > 0) fake.timer.round();
   EXPECT_EQ(fake.timer.rounds().size(), 20);
 }
 

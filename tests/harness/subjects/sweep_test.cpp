@@ -87,7 +87,7 @@ TEST_F(SweepTest, GivesAnUnpairedSpeedupWhereOneFits) {
   backend.capacity = std::max(memory_for({Precision::fp32}), memory_for({Precision::fp16}));
   run(three);
   ASSERT_EQ(statuses(), std::vector(3, Status::ok));
-  add_unpaired_speedups(cases);
+  settle_speedups(cases);
   for (const CaseResult& result : {cases[1], cases[2]}) {
     EXPECT_FALSE(result.speedup.value().paired);
     EXPECT_DOUBLE_EQ(result.speedup.value().median,

@@ -3,6 +3,7 @@
 #include "tests/simulated_gpu/nvml/nvml.h"
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 namespace ampbench::simulated {
@@ -54,6 +55,18 @@ int nvmlSystemGetDriverVersion(char* version, unsigned length) {
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* id, void** device) {
   return std::strcmp(id, kPciBusId) == 0 ? report<void*>(&state, device, &state) : not_found;
+}
+
+int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
+  return std::strncmp(uuid, "GPU-", 4) == 0 ? report<void*>(&state, device, &state) : not_found;
+}
+
+// Only as a question about the count. It is asked by a process that has not powered the card on.
+int nvmlDeviceGetComputeRunningProcesses_v3(void* device, unsigned* count, void* records) {
+  if (count == nullptr || (*count > 0 && records == nullptr)) return invalid;
+  const unsigned running = std::getenv("AMPBENCH_SIMULATED_NEIGHBOUR") != nullptr ? 1 : 0;
+  const Return outcome = report(device, count, running);
+  return outcome == success && running > 0 ? too_small : outcome;
 }
 
 int nvmlDeviceGetClockInfo(void* device, int type, unsigned* mhz) {

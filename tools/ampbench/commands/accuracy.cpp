@@ -4,6 +4,7 @@
 #include "harness/accuracy/tf32.h"
 #include "harness/accuracy/training.h"
 #include "harness/backend/loader/open.h"
+#include "harness/checkpoint/checkpoint.h"
 #include "harness/checkpoint/mapped_file.h"
 #include "harness/checkpoint/npy.h"
 #include "harness/checkpoint/token_ids.h"
@@ -45,10 +46,9 @@ std::vector<Enum> led_by(Enum first, const std::vector<Enum>& chosen) {
 
 void show_progress(const std::string& text) { fmt::print(stderr, "{}\n", text); }
 
-void with_file(const char* flag, const std::string& path, const std::function<void(std::string_view)>& use) {
-  const MappedFile file(path);
+void naming_the_file(const char* flag, const std::string& path, const std::function<void()>& read) {
   try {
-    use(file.bytes());
+    read();
   } catch (const InputError& error) {
     throw InputError("{} {}: {}", flag, path, error.what());
   }
@@ -57,7 +57,11 @@ void with_file(const char* flag, const std::string& path, const std::function<vo
 void read_files(const AccuracyFlags& flags, accuracy::Subject& subject, Report& report) {
   const bool reads_tokens = build_model({subject.workload}, {.mode = Mode::infer}).variants[0].vocab > 0;
   if (!flags.input.empty()) {
-    with_file("--input", flags.input, [&](std::string_view bytes) {
+    constexpr std::size_t kLargestInput = std::size_t{1} << 30;
+    const MappedFile file(flags.input);
+    const std::string_view bytes = file.bytes();
+    refuse_if_over(flags.input, bytes.size(), kLargestInput);
+    naming_the_file("--input", flags.input, [&] {
       subject.set_input(is_npy(bytes) || !reads_tokens || flags.input.ends_with(".npy")
                             ? parse_npy(bytes)
                             : parse_token_ids(bytes));
@@ -70,8 +74,8 @@ void read_files(const AccuracyFlags& flags, accuracy::Subject& subject, Report& 
     return;
   }
   std::vector<std::string> unused;
-  with_file("--weights", flags.weights, [&](std::string_view bytes) {
-    subject.weights = accuracy::weights_for(subject.workload, parse_safetensors(bytes), unused);
+  naming_the_file("--weights", flags.weights, [&] {
+    subject.weights = accuracy::weights_for(subject.workload, Checkpoint(flags.weights).tensors(), unused);
   });
   if (!unused.empty())
     report.notes.push_back(

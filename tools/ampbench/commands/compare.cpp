@@ -4,6 +4,7 @@
 #include "harness/core/flag_values.h"
 #include "harness/results/regressions.h"
 #include "reports/json/saved_runs.h"
+#include "reports/notes.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/commands/command.h"
 
@@ -68,7 +69,7 @@ Table change_table(const Results& after, const std::vector<CaseChange>& changes)
     }
     for (const auto& [phase, times] : change.phases) {
       if (times.verdict == Verdict::faster || times.verdict == Verdict::slower)
-        table.rows.push_back(change_row("  " + name_of(phase), times));
+        table.rows.push_back(change_row("  " + phase, times));
     }
   }
   return table;

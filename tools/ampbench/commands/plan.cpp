@@ -4,12 +4,12 @@
 #include "harness/backend/loader/cuda_loader.h"
 #include "harness/catalogue/roofline.h"
 #include "harness/core/flag_values.h"
+#include "harness/flags/axis_flags.h"
 #include "harness/results/baselines.h"
 #include "harness/training/algorithm_search.h"
 #include "reports/forecast/forecast_report.h"
 #include "reports/json/results_json.h"
 #include "reports/terminal.h"
-#include "tools/ampbench/commands/axis_flags.h"
 #include "tools/ampbench/commands/command.h"
 #include "tools/ampbench/commands/plan_script.h"
 #include "tools/ampbench/commands/script_flags.h"
@@ -134,7 +134,7 @@ std::vector<CaseResult> cases_on(const GpuModel& gpu, const std::vector<PlanEntr
                                       rate * forecast->step_ms.high};
     }
   }
-  add_unpaired_speedups(cases);
+  settle_speedups(cases);
   return cases;
 }
 

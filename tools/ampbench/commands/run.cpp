@@ -1,7 +1,7 @@
 #include "harness/core/flag_values.h"
 #include "harness/core/text.h"
+#include "harness/flags/axis_flags.h"
 #include "harness/timeline/readers/read_trace.h"
-#include "tools/ampbench/commands/axis_flags.h"
 #include "tools/ampbench/commands/command.h"
 #include "tools/ampbench/commands/keep_flag.h"
 #include "tools/ampbench/commands/script_flags.h"
@@ -18,7 +18,7 @@ struct RunFlags {
   AxisFlags axes;
   ScriptFlags script;
   std::string device = "auto", size, out, budget = "2", seed = "0", vary_shapes = "1";
-  std::string shard, from_trace;
+  std::string shard, from_trace, workers;
   bool resume = false, overwrite = false, profile = false, layers = false, trace = false, no_cupti = false,
        advise = false;
 };
@@ -35,10 +35,10 @@ Axes axes_from(const RunFlags& flags) {
 std::string trace_stem(const std::string& path) {
   std::string name = std::filesystem::path(path).filename().string();
   for (const std::string_view ending :
-       {".gz", ".tar", ".zip", ".json", ".sqlite", ".nsys-rep", ".trace", ".pt"}) {
+       {".gz", ".zst", ".xz", ".bz2", ".tar", ".zip", ".json", ".sqlite", ".nsys-rep", ".trace", ".pt"}) {
     if (name.ends_with(ending)) name.resize(name.size() - ending.size());
   }
-  return name.empty() ? "trace" : name;
+  return name.empty() || name == "-" ? "trace" : name;
 }
 
 TracedOps operations_to_measure(const RunFlags& flags) {
@@ -72,6 +72,7 @@ int run_script(const RunFlags& flags, const std::vector<std::string>& arguments)
                        {"--from-trace", !flags.from_trace.empty()},
                        {"--shard", !flags.shard.empty()},
                        {"--resume", flags.resume}});
+  if (flags.trace && (flags.no_cupti || flags.profile)) refuse_trace_without_cupti();
   Axes axes = flags.axes.parsed();
   axes.keep_fp32 = kept_patterns(flags.keep_fp32);
   return carry_out(ScriptRequest{.script = flags.script.options(flags.device),
@@ -79,6 +80,7 @@ int run_script(const RunFlags& flags, const std::vector<std::string>& arguments)
                                  .each = {.budget_s = real_value("--budget", flags.budget, {0, 86400}),
                                           .layers = flags.layers,
                                           .nsight = flags.profile},
+                                 .workers = parse_workers(flags.workers).value_or(1),
                                  .command = command_line(arguments),
                                  .out = flags.out,
                                  .overwrite = flags.overwrite,
@@ -88,16 +90,12 @@ int run_script(const RunFlags& flags, const std::vector<std::string>& arguments)
 }
 
 int run_benchmark(const RunFlags& flags, const std::vector<std::string>& arguments) {
-  if (flags.trace && (flags.no_cupti || flags.profile))
-    throw InputError(
-        "--trace records through CUPTI, which --no-cupti and --profile turn off; drop one of them");
   if (flags.script.given()) return run_script(flags, arguments);
   flags.script.refuse_without_script(/*may_have_name=*/!flags.from_trace.empty());
   if (const auto flag = flags.axes.given_beyond(kWorkloads))
     throw InputError("{} is for a script; give its command after `--`", *flag);
-  if (flags.resume && flags.overwrite) throw InputError("pass either --resume or --overwrite");
-  if (flags.resume && flags.out.empty()) throw InputError("--resume needs the run's folder; pass --out DIR");
-  if (flags.resume && names_only_a_folder(arguments)) restart_as_saved(flags.out);
+  if (flags.resume && !flags.overwrite && !flags.out.empty() && names_only_a_folder(arguments))
+    restart_as_saved(flags.out);
   Axes axes = axes_from(flags);
   Job common{.budget_s = real_value("--budget", flags.budget, {0, 86400}),
              .seed = static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0})),
@@ -112,6 +110,7 @@ int run_benchmark(const RunFlags& flags, const std::vector<std::string>& argumen
                                  {flags.size.empty() ? Size::full : axes.size, axes.overrides});
   return carry_out(
       RunRequest{.sources = sources,
+                 .workers = parse_workers(flags.workers),
                  .axes = axes,
                  .size_was_chosen = !flags.size.empty(),
                  .common = common,
@@ -149,6 +148,7 @@ Command run_command(const std::vector<std::string>& arguments) {
        {"--trace", "", "Write a Chrome trace of each case, for Perfetto or `explain`", &f.trace},
        {"--no-cupti", "", "Skip the pass that counts kernels and idle time", &f.no_cupti},
        {"--budget", "SECONDS", "Timing for each case, once it has 10 rounds (default: 2)", &f.budget},
+       workers_flag(f.workers),
        {"--seed", "N", "For weights and data (default: 0)", &f.seed},
        {"--profile", "", "Run 3 steps of each case between cudaProfilerStart and Stop", &f.profile},
        {"--out", "DIR", "Where to write (default: a new folder in ampbench-results)", &f.out},

@@ -1,5 +1,7 @@
 #include "tools/ampbench/runner/device_run.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <ctime>
@@ -7,6 +9,7 @@
 #include "harness/core/exit_code.h"
 #include "harness/core/interrupt.h"
 #include "harness/core/text.h"
+#include "harness/measure/other_work.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/runner/advise.h"
 #include "tools/ampbench/runner/resume.h"
@@ -25,6 +28,26 @@ int exit_code(const Results& results) {
     return std::ranges::count(results.cases, status, &CaseResult::status);
   };
   return count(Status::failed) > 0 || count(Status::ok) == 0 ? kFailed : kDone;
+}
+
+// Each worker sets its cases up again, which a survey of a card, or the shortest run, cannot afford.
+int default_workers(const RunRequest& request, const Platform& platform) {
+  constexpr int kEnoughToJudgeNoise = 5;
+  const bool is_the_suite = request.sources.empty() && request.own_cases.empty() && !request.common.replay;
+  const bool once =
+      is_the_suite || request.common.budget_s == 0 || request.common.profile || platform.source != "measured";
+  return once ? 1 : kEnoughToJudgeNoise;
+}
+
+std::vector<Job> jobs_for(const RunRequest& request, const Axes& axes, const Job& common, bool on_gpu) {
+  if (common.replay) return {traced_job(axes, common, on_gpu)};
+  if (request.own_cases.empty()) return plan_jobs(request.sources, axes, common, on_gpu);
+  std::vector<Job> jobs;
+  for (const std::vector<CaseSpec>& cases : request.own_cases) {
+    jobs.emplace_back(common).cases = cases;
+    jobs.back().want_every_case();
+  }
+  return jobs;
 }
 
 }  // namespace
@@ -53,8 +76,9 @@ DeviceRun::DeviceRun(const RunRequest& request, const Platform& platform)
   common.device = platform.device.id;
   // CUPTI serves one profiler at a time, so it stays off under --profile.
   common.record = !common.replay && (on_gpu ? request.cupti && !common.profile : request.trace);
-  jobs_ = common.replay ? std::vector{traced_job(axes, common, on_gpu)}
-                        : plan_jobs(request.sources, axes, common, on_gpu);
+  common.workers = request.workers.value_or(default_workers(request, platform));
+  common.times_yardstick = platform.source == "measured";
+  jobs_ = jobs_for(request, axes, common, on_gpu);
   if (common.replay)
     std::ranges::transform(common.replay->notes, std::back_inserter(results_.notes), as_sentence);
   results_.sweep = sweep_digest(jobs_);
@@ -78,15 +102,24 @@ int DeviceRun::measure() {
   defer_interrupts(SecondSignal::ends_process);
   if (!results_.cases.empty()) fmt::print(stderr, "resuming after {} saved case(s)\n", results_.cases.size());
   std::optional<std::string> stopped_by;
+  OtherWorkMeter other_work(getpid());
+  other_work.look_at(results_.platform.device, /*own_processes=*/0);
+  const bool was_complete = results_.complete;
   try {
     const bool needs_yardstick = yardstick_ && results_.cases.empty();
-    if ((!needs_yardstick || measure_yardstick(*yardstick_, results_, *out_)) &&
-        supervise(jobs_, results_, *out_) && (!request_.advise || try_advice(jobs_, results_, *out_))) {
-      results_.complete = true;
-      out_->save(results_);
-    }
+    results_.complete = (!needs_yardstick || measure_yardstick(*yardstick_, results_, *out_)) &&
+                        supervise(jobs_, results_, *out_) &&
+                        (!request_.advise || try_advice(jobs_, results_, *out_));
   } catch (const Error& error) {
     stopped_by = error.what();
+  }
+  other_work.look_at(results_.platform.device, /*own_processes=*/0);
+  // Of a run that is resumed, the busier part counts.
+  if (!was_complete && !results_.shared_the_machine()) results_.other_work = other_work.read();
+  try {
+    if (results_.complete || !results_.cases.empty()) save_with_findings(results_, *out_);
+  } catch (const Error& error) {
+    stopped_by = stopped_by.value_or(error.what());
   }
   // Shown even if saving failed, since the terminal may then be the only copy.
   fmt::print("{}", terminal_report(results_, wants_bold()));

@@ -84,11 +84,33 @@ int run_on_each(const RunRequest& request, const std::vector<std::string>& devic
 
 }  // namespace
 
+Flag workers_flag(std::string& text) {
+  return {
+      "--workers", "N",
+      "Spread the rounds over N fresh processes, so that `compare` knows the noise between runs (default: 5; "
+      "1 for a script, the default suite and --budget 0)",
+      &text};
+}
+
+std::optional<int> parse_workers(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  return static_cast<int>(whole_value("--workers", text, {1, 100}));
+}
+
 std::string chosen_folder(const std::string& out) {
   return out.empty() ? unused_folder("ampbench-results/" + utc_now("%Y%m%d-%H%M%S")) : out;
 }
 
+void refuse_trace_without_cupti() {
+  throw InputError(
+      "--trace records through CUPTI, which --no-cupti and --profile turn off; drop one of them");
+}
+
 int carry_out(const RunRequest& request) {
+  if (request.trace && (!request.cupti || request.common.profile)) refuse_trace_without_cupti();
+  if (request.resume && request.overwrite) throw InputError("pass either --resume or --overwrite");
+  if (request.resume && request.out.empty())
+    throw InputError("--resume needs the run's folder; pass --out DIR");
   const std::vector<std::string> devices = chosen_devices(request.device);
   return devices.size() == 1 ? run_on_one(request, devices[0]) : run_on_each(request, devices);
 }

@@ -101,8 +101,7 @@ Results resumed_run(const std::filesystem::path& folder, const Results& fresh) {
     throw InputError("cannot resume the run in {}: {}. Choose another --out, or start again with --overwrite",
                      folder.string(), reason);
   }
-  if (saved.complete && std::ranges::count(saved.cases, Status::failed, &CaseResult::status) == 0)
-    return saved;
+  if (saved.complete && std::ranges::none_of(saved.cases, deserves_another_try)) return saved;
   if (saved.cases.empty()) return fresh;  // Or its yardstick might be finished on another card.
   saved.complete = false;
   saved.resumed.push_back({fresh.started, fresh.host, fresh.platform.device.uuid});

@@ -1,18 +1,21 @@
 #include "tools/ampbench/runner/script_run.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "harness/core/exit_code.h"
 #include "harness/core/interrupt.h"
-#include "harness/findings/from_run.h"
 #include "harness/findings/from_script.h"
+#include "harness/measure/other_work.h"
 #include "harness/results/baselines.h"
 #include "harness/subjects/pytorch/cases.h"
 #include "harness/subjects/pytorch/script_subject.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/runner/advise.h"
 #include "tools/ampbench/runner/device_run.h"
+#include "tools/ampbench/runner/supervisor.h"
 #include "tools/ampbench/version/version.h"
 
 namespace ampbench {
@@ -22,13 +25,14 @@ namespace {
 class Gatherer final : public SweepObserver {
  public:
   using Sink = std::function<void(std::vector<CaseResult>)>;
-  Gatherer(const std::vector<CaseSpec>& cases, Sink sink) : cases_(cases), sink_(std::move(sink)) {}
+  Gatherer(const std::vector<CaseSpec>& cases, Sink sink)
+      : labels_(case_labels(cases)), sink_(std::move(sink)) {}
 
   void working_on(std::size_t /*index*/) override {}
   void progress(const std::string& text) override { fmt::print(stderr, "{}\n", printable(text)); }
   void finished(std::size_t index, const CaseResult& result) override {
     if (!finished_.contains(index)) {
-      progress(case_label(result.spec, cases_) + ": " +
+      progress(labels_[index] + ": " +
                (result.timing ? milliseconds_text(result.timing->step_ms.median) + " ms"
                               : name_of(result.status)));
     }
@@ -39,7 +43,7 @@ class Gatherer final : public SweepObserver {
   }
 
  private:
-  const std::vector<CaseSpec>& cases_;
+  std::vector<std::string> labels_;
   Sink sink_;
   std::map<std::size_t, CaseResult> finished_;
 };
@@ -50,7 +54,31 @@ void sweep_script(pytorch::Stepper& stepper, SweepPlan plan, pytorch::SubjectOpt
   std::iota(plan.wanted.begin(), plan.wanted.end(), 0);
   pytorch::ScriptSubject subject(stepper, plan.cases, std::move(options));
   Gatherer gatherer(plan.cases, std::move(sink));
+  YardstickTimer yardstick;
+  plan.yardstick = &yardstick;
   sweep(subject, plan, gatherer);
+}
+
+void publish(std::vector<CaseResult> cases, Results& results, const OutputFolder& out) {
+  settle_speedups(cases);
+  compare_with_twins(cases);
+  results.cases = std::move(cases);
+  save_with_findings(results, out);
+}
+
+// Adds more rounds to those of `cases` that ran.
+void time_in_a_fresh_start(pytorch::Stepper& stepper, double budget_s, std::vector<CaseResult>& cases) {
+  SweepPlan plan;
+  for (const CaseResult& result : cases) {
+    if (result.timing) plan.cases.push_back(result.spec);
+  }
+  stepper.session().stop();
+  std::vector<CaseResult> again;
+  sweep_script(stepper, plan, {.each = {.budget_s = budget_s}, .precisions_were_chosen = true},
+               [&](std::vector<CaseResult> all) { again = std::move(all); });
+  for (const CaseResult& more : again) {
+    if (more.timing) std::ranges::find(cases, more.spec, &CaseResult::spec)->timing->add(*more.timing);
+  }
 }
 
 void measure_cases(pytorch::Stepper& stepper, const ScriptRequest& request, Results& results,
@@ -60,21 +88,26 @@ void measure_cases(pytorch::Stepper& stepper, const ScriptRequest& request, Resu
   // One profiler at a time: under --profile, that is Nsight Systems.
   const SweepPlan plan{.cases = script_cases(request.script.subject_name(), stepper.facts(), request.axes),
                        .record = !request.each.nsight};
+  pytorch::CaseOptions each = request.each;
+  each.budget_s /= request.workers;
   const pytorch::SubjectOptions options{
-      .each = request.each,
+      .each = each,
       .precisions_were_chosen = !request.axes.chosen(&StepSettings::precision).empty(),
       .times_search = times_search,
       .kernels = request.cupti,
       .trace_folder = request.trace ? out.path() : "",
       .judge = judge_profile};
+  std::vector<CaseResult> so_far;
   sweep_script(stepper, plan, options, [&](std::vector<CaseResult> cases) {
     if (times_search) pytorch::add_search_costs(cases);
-    add_unpaired_speedups(cases);
-    compare_with_twins(cases);
-    results.cases = std::move(cases);
-    results.findings = find_causes(results);
-    out.save(results);
+    so_far = cases;
+    publish(std::move(cases), results, out);
   });
+  for (int worker = 2; worker <= request.workers; ++worker) {
+    fmt::print(stderr, "starting the script again, {} of {}\n", worker, request.workers);
+    time_in_a_fresh_start(stepper, each.budget_s, so_far);
+    publish(so_far, results, out);
+  }
 }
 
 // The one that the verdict names: a clear gain, or else the baseline.
@@ -112,9 +145,12 @@ int carry_out(const ScriptRequest& request) {
   pytorch::ScriptOptions script = request.script;
   script.out = out.path();
   script.inference = request.axes.chosen(&StepSettings::mode) == std::vector{Mode::infer};
+  // A Python caller runs the steps itself.
+  OtherWorkMeter other_work(script.attach.empty() ? getpid() : getppid());
   pytorch::Session session(script);
   pytorch::Stepper stepper(session);
   results.platform = session.facts().platform;
+  other_work.look_at(results.platform.device, session.facts().ranks);
   results.platform.software["ampbench"] = AMPBENCH_VERSION;
   results.platform.software["ampbench_commit"] = source_commit();
   try {
@@ -124,6 +160,7 @@ int carry_out(const ScriptRequest& request) {
   } catch (const Interrupted&) {
     if (results.cases.empty()) throw;
   }
+  results.other_work = other_work.read();
   session.stop(true);
   results.notes = stepper.notes();
   // Before saving, since the terminal may turn out to be the only copy.

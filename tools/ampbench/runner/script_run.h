@@ -10,6 +10,7 @@ struct ScriptRequest {
   pytorch::ScriptOptions script;
   Axes axes;
   pytorch::CaseOptions each;
+  int workers = 1;  // How many times the script is started, each for its share of the rounds.
   std::string command;
   std::string out;  // Empty for a new folder.
   bool overwrite = false, trace = false, cupti = true, advise = false;

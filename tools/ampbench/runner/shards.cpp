@@ -44,8 +44,11 @@ std::vector<Job> take_shard(std::vector<Job> jobs, Shard shard) {
 }
 
 Job yardstick_job(const Job& common, Size size) {
-  Job job{
-      .device = common.device, .source = find_workload("mlp"), .budget_s = std::min(common.budget_s, 2.0)};
+  Job job{.device = common.device,
+          .source = find_workload("mlp"),
+          .budget_s = std::min(common.budget_s, 2.0),
+          .workers = common.workers,
+          .times_yardstick = common.times_yardstick};
   job.cases = expand_cases(
       job.source, Axes{.size = size}.choose(&StepSettings::precision, {Precision::fp32, Precision::fp16}),
       false);

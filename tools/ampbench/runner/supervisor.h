@@ -1,4 +1,4 @@
-// Owns the results, and restarts a worker that dies, without the case that it died on.
+// Has workers open devices and measure jobs.
 #pragma once
 
 #include "harness/subjects/engine/job.h"
@@ -10,7 +10,9 @@ namespace ampbench {
 Platform probe_device(const std::string& device);
 std::vector<std::string> probe_all_devices();
 
-// Both save after each case, and skip what `results` has already. They throw, keeping what is in `results`,
+void save_with_findings(Results& results, const OutputFolder& out);
+
+// Both save as cases finish, and skip what `results` has already. They throw, keeping what is in `results`,
 // if they cannot save or no worker will start. Each is false if it was interrupted.
 bool measure_yardstick(const Job& job, Results& results, const OutputFolder& out);
 bool supervise(const std::vector<Job>& jobs, Results& results, const OutputFolder& out);

@@ -1,13 +1,12 @@
 #include "tools/ampbench/runner/worker.h"
 
-#include <spawn.h>
-#include <sys/prctl.h>
+#include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "harness/backend/loader/open.h"
 #include "harness/core/exit_code.h"
@@ -18,6 +17,12 @@
 
 namespace ampbench {
 namespace {
+
+constexpr int kWorkerSocket = 3;
+// It holds the parent's process number, so that a worker's own children do not take themselves for workers.
+constexpr const char* kWorkerVariable = "AMPBENCH_WORKER_OF";
+
+std::vector<std::string> worker_arguments{"--worker"};  // Only so that `ps` shows what it is.
 
 // A workload's name is the user's, and must not become a path. The number keeps apart names that fold alike.
 std::string trace_file_name(const Job& job, std::size_t index) {
@@ -51,17 +56,26 @@ class ParentLink final : public JobObserver {
   }
 
   Job job;
-  Channel channel{STDIN_FILENO};
+  Channel channel{kWorkerSocket};
 };
 
 }  // namespace
 
-int worker_main() {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);  // An orphan would hold the GPU.
+bool is_worker() { return environment(kWorkerVariable) == std::to_string(getppid()); }
+
+void start_workers_with_our_arguments() {
+  worker_arguments.clear();
+  std::ifstream words("/proc/self/cmdline");
+  for (std::string word; std::getline(words, word, '\0');) worker_arguments.push_back(word);
+  if (!worker_arguments.empty()) worker_arguments.erase(worker_arguments.begin());
+}
+
+int worker_main(const std::function<void(Backend&, const Job&, JobObserver&)>& run) {
   defer_interrupts(SecondSignal::is_deferred);
+  fcntl(kWorkerSocket, F_SETFD, FD_CLOEXEC);  // A child that kept it would hide our end from the parent.
   ParentLink parent;
   const auto line = parent.channel.receive();
-  if (!line) throw InputError("{} is for ampbench's own use; see --help", kWorkerArgument);
+  if (!line) throw InputError("{} is for ampbench's own use; unset it", kWorkerVariable);
   from_json_line(*line, parent.job);
   const Job& job = parent.job;
   try {
@@ -71,7 +85,7 @@ int worker_main() {
     }
     const OpenDevice device = open_device(job.device);
     parent.tell({.platform = device.platform});
-    run_job(*device.backend, job, parent);
+    run(*device.backend, job, parent);
   } catch (const Interrupted&) {
     return kInterrupted;
   } catch (const Error& error) {
@@ -85,43 +99,32 @@ WorkerProcess::WorkerProcess(const Job& job) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw Error("cannot make a socket for a worker: {}", std::strerror(errno));
   }
-  channel_ = std::make_unique<Channel>(ends[0]);
+  channel_.emplace(ends[0]);
   const FileDescriptor theirs(ends[1]);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDIN_FILENO);
   // A library's log lines must not land among the results.
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  std::string program = program_path().string();
-  std::string argument = kWorkerArgument;
-  const std::array<char*, 3> arguments{program.data(), argument.data(), nullptr};
-  const int error = posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Error("cannot start {} as a worker: {}", program, std::strerror(error));
+  Launch launch{
+      .command = {program_path().string()},
+      .variables = {{kWorkerVariable, std::to_string(getpid())}},
+      .descriptors = {
+          {STDIN_FILENO, Launch::kNowhere}, {STDOUT_FILENO, STDERR_FILENO}, {kWorkerSocket, theirs.get()}}};
+  launch.command.insert(launch.command.end(), worker_arguments.begin(), worker_arguments.end());
+  try {
+    child_.emplace(launch);
+  } catch (const CannotStart& error) {
+    throw Error("cannot start {} as a worker: {}", launch.command[0], error.what());
+  }
   channel_->send(to_json_line(job));
-}
-
-WorkerProcess::~WorkerProcess() {
-  if (process_ == 0) return;
-  kill(process_, SIGKILL);
-  finish();
 }
 
 std::optional<WorkerMessage> WorkerProcess::next() {
   do {
-    if (interrupt_requested()) kill(process_, SIGTERM);
+    if (interrupt_requested()) child_->send_signal(SIGTERM);
   } while (!channel_->wait(500));
   const auto line = channel_->receive();
   if (!line) return std::nullopt;
   WorkerMessage message;
   from_json_line(*line, message);
   return message;
-}
-
-int WorkerProcess::finish() {
-  int status = 0;
-  waitpid(std::exchange(process_, 0), &status, 0);
-  return status;
 }
 
 }  // namespace ampbench

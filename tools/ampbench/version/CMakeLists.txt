@@ -33,9 +33,7 @@ add_header_version(toml++ ${TOMLPLUSPLUS_INCLUDE_DIR}/toml++/impl/version.h TOML
                    TOML_LIB_PATCH)
 add_header_version(toml++ ${TOMLPLUSPLUS_INCLUDE_DIR}/toml++/impl/version.hpp TOML_LIB_MAJOR TOML_LIB_MINOR
                    TOML_LIB_PATCH)
-# Again, since the folders that use them keep what they found to themselves.
-foreach(package benchmark CLI11 fmt nlohmann_json SQLite3 ZLIB)
-  find_package(${package} QUIET)
+foreach(package benchmark CLI11 fmt nlohmann_json SQLite3 ZLIB LibArchive)
   if(${package}_VERSION OR ${package}_VERSION_STRING)
     set(version ${${package}_VERSION} ${${package}_VERSION_STRING})
     list(GET version 0 version)

@@ -25,14 +25,17 @@ struct CudaModuleFile {
   std::vector<std::string> needs;
 };
 
-// Newest first, but those that the driver is too old for come last.
-std::vector<CudaModuleFile> module_files() {
+// First the one whose libraries are in the earliest place, such as beside PyTorch, and then the newest. Those
+// that the driver is too old for come last.
+std::vector<CudaModuleFile> module_files(const LibrarySearch& search) {
   std::vector<CudaModuleFile> files;
   for (int major = 20; major >= 11; --major) {
     const fs::path path = module_folder() / fmt::format("libampbench_cuda{}.so", major);
     if (!fs::exists(path)) continue;
     files.push_back({major, path, split(read_file(fs::path(path).replace_extension(".needs"), 4096), '\n')});
   }
+  std::ranges::stable_sort(files, {},
+                           [&](const CudaModuleFile& file) { return search.find_all(file.needs).place; });
   const int driver = driver_cuda_version() / 1000;
   std::stable_partition(files.begin(), files.end(), [&](const auto& file) { return file.major <= driver; });
   return files;
@@ -105,9 +108,9 @@ NvidiaSurvey survey_nvidia() {
   NvidiaSurvey survey{.driver_present = nvidia_driver_present(),
                       .driver_cuda = driver_cuda_version(),
                       .cards = driver_cards()};
-  const std::vector<CudaModuleFile> files = module_files();
-  if (files.empty()) return survey;
   const LibrarySearch search;
+  const std::vector<CudaModuleFile> files = module_files(search);
+  if (files.empty()) return survey;
   const auto usable = std::ranges::find_if(
       files, [&](const CudaModuleFile& file) { return search.find_all(file.needs).missing.empty(); });
   const CudaModuleFile& file = usable != files.end() ? *usable : files[0];
@@ -127,11 +130,11 @@ NvidiaSurvey survey_nvidia() {
 }
 
 LoadedCuda load_cuda() {
-  const std::vector<CudaModuleFile> files = module_files();
+  const LibrarySearch search;
+  const std::vector<CudaModuleFile> files = module_files(search);
   if (files.empty()) {
     throw InputError("this ampbench was built without CUDA; install the CUDA toolkit and build it again");
   }
-  const LibrarySearch search;
   std::vector<std::string> shortfalls;
   for (const CudaModuleFile& file : files) {
     const LibrarySearch::Found found = search.find_all(file.needs);
@@ -139,8 +142,8 @@ LoadedCuda load_cuda() {
     shortfalls.push_back(fmt::format("CUDA {} needs {}", file.major, join(found.missing, ", ")));
   }
   throw InputError(
-      "NVIDIA's libraries were not found ({}) in {}; activate an environment with a PyTorch for that CUDA "
-      "version, or name their folders in AMPBENCH_CUDA_LIBRARY_PATH",
+      "NVIDIA's libraries were not found ({}) in {}; install ampbench beside a PyTorch for that CUDA "
+      "version, or activate an environment that has one, or name their folders in AMPBENCH_CUDA_LIBRARY_PATH",
       join(shortfalls, "; "), search.places_text());
 }
 

@@ -3,9 +3,8 @@
 #include <glob.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 
+#include "harness/core/child.h"
 #include "harness/core/files.h"
 #include "harness/core/text.h"
 
@@ -44,28 +43,40 @@ Folders toolkit_folders() {
   return library_folders(prefixes);
 }
 
+// NVIDIA's wheels, and older PyTorch wheels, which carry the libraries themselves.
+void add_wheel_folders(const std::filesystem::path& site, Folders& folders) {
+  std::error_code ignored;
+  for (const auto& package : std::filesystem::directory_iterator(site / "nvidia", ignored))
+    folders.push_back(package.path() / "lib");
+  folders.push_back(site / "torch/lib");
+}
+
 // Only Python knows its search path. The first entry is the current folder, and is left out.
-Folders wheel_folders() {
+Folders folders_of_python(const std::string& python) {
   Folders folders;
-  FILE* python =
-      popen("python3 -c 'import sys; print(*sys.path[1:], sep=chr(10))' 2>/dev/null </dev/null", "r");
-  if (python == nullptr) return folders;
-  std::array<char, 4096> line{};
-  while (std::fgets(line.data(), line.size(), python) != nullptr) {
-    std::string site = line.data();
-    if (site.ends_with('\n')) site.pop_back();
-    std::error_code ignored;
-    for (const auto& package : std::filesystem::directory_iterator(site + "/nvidia", ignored)) {
-      folders.push_back(package.path() / "lib");
-    }
-  }
-  pclose(python);
+  for (const std::string& site :
+       split(output_of({python, "-c", "import sys; print(*sys.path[1:], sep=chr(10))"}), '\n'))
+    add_wheel_folders(site, folders);
+  return folders;
+}
+
+// Where pip put us, whether or not that environment is activated. The package's launcher names its Python.
+Folders own_environment_folders() {
+  Folders folders;
+  if (std::error_code ignored; std::filesystem::exists(install_root() / "__init__.py", ignored))
+    add_wheel_folders(install_root().parent_path(), folders);
+  const std::filesystem::path python = environment("AMPBENCH_PYTHON");
+  if (python.empty()) return folders;
+  std::ranges::copy(folders_of_python(python), std::back_inserter(folders));
+  const std::filesystem::path prefix = python.parent_path().parent_path();
+  if (std::error_code ignored; std::filesystem::exists(prefix / "conda-meta", ignored))
+    folders.push_back(prefix / "lib");
   return folders;
 }
 
 // What tools/quickstart fetched into the build, from conda-forge or as a wheel.
 Folders fetched_folders() {
-  const std::filesystem::path cuda = program_path().parent_path().parent_path() / "cuda";
+  const std::filesystem::path cuda = install_root() / "cuda";
   return {cuda / "lib", cuda / "nvidia/cudnn/lib"};
 }
 
@@ -89,9 +100,10 @@ std::vector<std::filesystem::path> matching_paths(const std::string& glob_patter
 LibrarySearch::LibrarySearch()
     : places_{{"AMPBENCH_CUDA_LIBRARY_PATH", listed_in("AMPBENCH_CUDA_LIBRARY_PATH")},
               {"the cuda folder beside bin", fetched_folders()},
+              {"the Python environment that ampbench is installed in", own_environment_folders()},
               {"the CUDA toolkit", toolkit_folders()},
               {"the conda environment", library_folders(listed_in("CONDA_PREFIX"))},
-              {"Python's site-packages/nvidia", wheel_folders()},
+              {"Python's site-packages/nvidia", folders_of_python("python3")},
               {"the system's library folders", system_folders()}} {}
 
 std::optional<std::filesystem::path> LibrarySearch::Place::find(const std::string& library) const {
@@ -120,7 +132,7 @@ LibrarySearch::Found LibrarySearch::find_all(const std::vector<std::string>& nam
   const auto complete = std::ranges::find_if(places_, [&](const Place& place) {
     return std::ranges::all_of(names, [&](const std::string& name) { return place.find(name).has_value(); });
   });
-  Found found;
+  Found found{.place = static_cast<std::size_t>(complete - places_.begin())};
   for (const std::string& name : names) {
     if (const auto path = find(name, complete != places_.end() ? *complete->find(name) : "")) {
       found.paths.push_back(*path);

@@ -9,13 +9,14 @@ namespace ampbench {
 
 std::vector<std::filesystem::path> matching_paths(const std::string& glob_pattern);
 
-// Where NVIDIA's libraries may be, in order: the override, what was fetched, the toolkit, conda, wheels, the
-// system.
+// Where NVIDIA's libraries may be, in order: the override, what was fetched, our own Python environment, the
+// toolkit, conda, wheels, the system.
 class LibrarySearch {
  public:
   struct Found {
     std::vector<std::filesystem::path> paths;
     std::vector<std::string> missing;
+    std::size_t place = 0;  // The first that has them all; past the last if none does.
   };
 
   LibrarySearch();

@@ -1,8 +1,8 @@
 // A command's flags for the axes, from the table in harness/results/axes.h.
 #pragma once
 
+#include "harness/flags/flag.h"
 #include "harness/results/axes.h"
-#include "tools/ampbench/commands/command.h"
 
 namespace ampbench {
 

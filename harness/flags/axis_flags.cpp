@@ -1,4 +1,4 @@
-#include "tools/ampbench/commands/axis_flags.h"
+#include "harness/flags/axis_flags.h"
 
 namespace ampbench {
 

@@ -1,10 +1,10 @@
-#include "harness/backend/cuda/nvml.h"
+#include "harness/backend/nvml.h"
 
 #include <dlfcn.h>
 
 #include <array>
 
-namespace ampbench::cuda {
+namespace ampbench {
 namespace {
 
 constexpr int kSmClock = 1;
@@ -26,9 +26,11 @@ bool Nvml::call(const char* name, Args... args) const {
   return function != nullptr && reinterpret_cast<int (*)(Args...)>(function)(args...) == 0;
 }
 
-Nvml::Nvml(const std::string& pci_bus_id) : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL)) {
+Nvml::Nvml(const std::string& card) : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL)) {
   started_ = call("nvmlInit_v2");
-  if (started_ && !call("nvmlDeviceGetHandleByPciBusId_v2", pci_bus_id.c_str(), &device_)) device_ = nullptr;
+  const char* find =
+      card.starts_with("GPU-") ? "nvmlDeviceGetHandleByUUID" : "nvmlDeviceGetHandleByPciBusId_v2";
+  if (started_ && !call(find, card.c_str(), &device_)) device_ = nullptr;
 }
 
 Nvml::~Nvml() {
@@ -40,6 +42,17 @@ std::string Nvml::driver_version() const {
   return started_ && call("nvmlSystemGetDriverVersion", version.data(), unsigned{version.size()})
              ? version.data()
              : "";
+}
+
+int Nvml::compute_processes() const {
+  // Given no room for them, it says how many there are, and fails for the size. The records differ between
+  // versions of the call, and none is read here.
+  unsigned count = 0;
+  for (const char* name :
+       {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2"}) {
+    if (device_ != nullptr && count == 0) call(name, device_, &count, static_cast<void*>(nullptr));
+  }
+  return static_cast<int>(count);
 }
 
 std::optional<ClockSample> Nvml::sample() const {
@@ -64,4 +77,4 @@ std::optional<ClockSample> Nvml::sample() const {
   return sample;
 }
 
-}  // namespace ampbench::cuda
+}  // namespace ampbench

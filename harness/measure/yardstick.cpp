@@ -1,0 +1,61 @@
+#include "harness/measure/yardstick.h"
+
+#include "harness/core/error.h"
+#include "harness/core/stopwatch.h"
+
+namespace ampbench {
+namespace {
+
+constexpr std::size_t kYardstickWords = 16 << 10;
+constexpr int kYardstickPasses = 16;
+
+}  // namespace
+
+YardstickTimer::YardstickTimer(Backend* backend) : words_(kYardstickWords, 1), backend_(backend) {
+  if (backend == nullptr) return;
+  copy_bytes_ = backend->has_own_queue() ? 8 << 20 : 256 << 10;
+  try {
+    halves_ = backend->allocate(2 * copy_bytes_);
+  } catch (const OutOfMemory&) {
+    backend_ = nullptr;
+  }
+}
+
+// Independent multiplications, so that it also slows down when another thread shares the core.
+void YardstickTimer::work_on_cpu() {
+  for (std::uint32_t& word : words_) word = word * 1664525 + 1013904223;
+}
+
+// On a CPU, a copy is shared among the threads that steps use, and waits for the slowest as they do.
+void YardstickTimer::work_on_device() {
+  backend_->copy(Copy::on_device, halves_.get(), halves_.get() + copy_bytes_, copy_bytes_);
+}
+
+Yardstick YardstickTimer::time() {
+  const auto microseconds_of = [this](void (YardstickTimer::*work)()) {
+    (this->*work)();  // Brings its memory back into the cache.
+    if (backend_ != nullptr) backend_->synchronize();
+    const Stopwatch watch;
+    for (int pass = 0; pass < kYardstickPasses; ++pass) (this->*work)();
+    if (backend_ != nullptr) backend_->synchronize();
+    return 1000 * watch.milliseconds();
+  };
+  Yardstick reading;
+  if (backend_ != nullptr) reading.device_us = microseconds_of(&YardstickTimer::work_on_device);
+  reading.cpu_us = microseconds_of(&YardstickTimer::work_on_cpu);
+  return reading;
+}
+
+Yardstick median_of(const std::vector<Yardstick>& readings) {
+  Yardstick medians;
+  for (const auto part : {&Yardstick::cpu_us, &Yardstick::device_us}) {
+    std::vector<double> times;
+    for (const Yardstick& reading : readings) {
+      if (reading.*part) times.push_back(*(reading.*part));
+    }
+    if (!times.empty()) medians.*part = median_of(times);
+  }
+  return medians;
+}
+
+}  // namespace ampbench
