@@ -1,9 +1,13 @@
 # Finds cuDNN under CUDNN_ROOT, beside the toolkit, on the system, or in the active Python's NVIDIA wheel.
 # Defines CUDNN::cudnn and CUDNN_VERSION.
 
+set(python python3)
+if(SKBUILD)
+  set(python ${Python_EXECUTABLE} -E)  # pip hides the environment's packages from a build, through PYTHONPATH.
+endif()
 # The wheels for different CUDA versions share one folder, so ask for the one that suits this toolkit.
 execute_process(
-  COMMAND python3 -c "import importlib.metadata as m; \
+  COMMAND ${python} -c "import importlib.metadata as m; \
 print(m.distribution('nvidia-cudnn-cu${CUDAToolkit_VERSION_MAJOR}').locate_file('nvidia/cudnn'))"
   OUTPUT_VARIABLE cudnn_wheel OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 

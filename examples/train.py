@@ -1,6 +1,7 @@
 """A small image classifier in a plain FP32 loop, on made-up data. It knows nothing of ampbench.
 
 ampbench run -- python examples/train.py
+ampbench run -- python -m ampbench.examples.train   # The copy in the wheel.
 """
 
 import argparse

@@ -84,6 +84,9 @@ std::string source_sentence(const Platform& platform) {
   const DeviceInfo& device = platform.device;
   if (platform.source == "simulated")
     return fmt::format("Simulated {}: these times mean nothing.", device.name);
+  if (platform.source == "trace")
+    return fmt::format("From traces of {}. A profiler makes steps longer.",
+                       device.name.empty() ? "a GPU" : device.name);
   if (platform.source == "modelled")
     return fmt::format(
         "Lower bounds for {}, modelled from published peaks. Nothing was measured, and real steps take "

@@ -18,6 +18,13 @@ add_subdirectory(fuzz)
 gtest_discover_tests(ampbench_tests DISCOVERY_MODE PRE_TEST)
 add_dependencies(ampbench_tests ampbench_cpu)
 
+# For the library's tests. tests/examples builds examples/ by itself.
+add_executable(own_code tools/library/own_code.cpp)
+target_compile_options(own_code PRIVATE -O1)
+target_link_libraries(own_code PRIVATE ampbench_shared)
+add_executable(own_phases ${PROJECT_SOURCE_DIR}/examples/own_phases.cpp)  # So that the linter sees it.
+target_link_libraries(own_phases PRIVATE ampbench_shared)
+
 if(AMPBENCH_HAS_CUDA AND CUPTI_INCLUDE_DIR)
   add_subdirectory(simulated_gpu)
 elseif(AMPBENCH_HAS_CUDA)

@@ -26,14 +26,133 @@ double exact_tail(std::size_t m, std::size_t n, std::size_t wins) {
   return static_cast<double>(total / orderings);
 }
 
-TimeChange time_change(const Stat& before, const Stat& after, double threshold_percent, double risk) {
-  TimeChange change{before.samples.empty() ? before.median : median_of(before.samples),
-                    after.samples.empty() ? after.median : median_of(after.samples)};
+// By the rounds alone, which know nothing of the noise between runs.
+TimeChange change_in_rounds(const Stat& before, const Stat& after, double threshold_percent, double risk) {
+  TimeChange change{.before_ms = before.samples.empty() ? before.median : median_of(before.samples),
+                    .after_ms = after.samples.empty() ? after.median : median_of(after.samples)};
   if (std::abs(change.percent()) <= threshold_percent) return change;
   const bool slower = change.percent() > 0;
   const double chance = slower ? chance_of_ranking_higher(before.samples, after.samples)
                                : chance_of_ranking_higher(after.samples, before.samples);
   change.verdict = chance > risk ? Verdict::unclear : (slower ? Verdict::slower : Verdict::faster);
+  return change;
+}
+
+double percent_of(double logarithm) { return 100 * std::expm1(logarithm); }
+
+using Copies = std::vector<Timed>;  // Of one case, in a side's runs.
+
+// A replay is known by its operations, whatever its file was called.
+using CaseKey = std::pair<CaseSpec, std::string>;
+CaseKey key_of(const CaseResult& result) {
+  CaseSpec spec = result.spec;
+  if (!result.replay_digest.empty()) spec.workload.clear();
+  spec.own_baseline.reset();
+  return {spec, result.replay_digest};
+}
+
+struct CasesOfSide {
+  explicit CasesOfSide(std::span<const Results> runs) {
+    for (const Results& run : runs) {
+      for (const CaseResult& result : run.cases) {
+        const auto [place, is_new] = copies.try_emplace(key_of(result));
+        if (is_new) order.push_back(&place->first);
+        place->second.push_back({&run, &result});
+      }
+    }
+    // A case that ran in any of the runs is judged by those.
+    const auto lacks_time = [](const Timed& timed) { return !timed.result->timing; };
+    for (auto& [key, list] : copies) {
+      if (!std::ranges::all_of(list, lacks_time)) std::erase_if(list, lacks_time);
+    }
+  }
+
+  std::map<CaseKey, Copies> copies;
+  std::vector<const CaseKey*> order;
+};
+
+// A case that died early has not counted its parameters.
+bool is_one_model(const CaseResult& one, const CaseResult& other) {
+  return one.parameters == other.parameters || (!one.timing && one.parameters == 0) ||
+         (!other.timing && other.parameters == 0);
+}
+
+bool any_was_busy(const Copies& copies) {
+  return std::ranges::any_of(copies, [](const Timed& timed) { return timed.run->shared_the_machine(); });
+}
+
+bool is_one_kind_of_machine(const Timed& one, const Timed& other) {
+  const DeviceInfo& first = one.run->platform.device;
+  const DeviceInfo& second = other.run->platform.device;
+  return first.name == second.name && first.processors == second.processors;
+}
+
+double pooled_median_ms(const Copies& copies) {
+  std::vector<double> samples;
+  for (const Timed& timed : copies) {
+    for (const std::vector<double>& some : timed.result->timing->samples_by_worker())
+      samples.insert(samples.end(), some.begin(), some.end());
+  }
+  return median_of(samples);
+}
+
+void judge_step(CaseChange& change, const Copies& before, const Copies& after, double threshold_percent,
+                double risk) {
+  const Shift shift = shift_between(before, after, Yardsticks::account_for_the_machine);
+  TimeChange& step = change.step.emplace(TimeChange{pooled_median_ms(before), pooled_median_ms(after)});
+  const double own = change.own_percent.emplace(percent_of(shift.own()));
+  change.noise_percent = percent_of(shift.margin(risk));
+  change.noise_is_assumed = shift.from_few_workers;
+  const bool is_small = std::abs(own) <= threshold_percent;
+  const bool is_clear = !is_small && std::abs(shift.own()) > shift.margin(risk);
+  // Other work can stall a step by any amount, but never speeds one up.
+  const bool may_be_stalled =
+      is_clear ? any_was_busy(own > 0 ? after : before) : any_was_busy(before) || any_was_busy(after);
+  const bool looks_the_same = is_small && std::abs(step.percent()) <= threshold_percent;
+  if (looks_the_same) return;
+  if (may_be_stalled) {
+    change.doubt = Doubt::busy;
+  } else if (!is_one_kind_of_machine(before[0], after[0])) {
+    change.doubt = Doubt::machine;
+  } else if (!is_clear) {
+    change.doubt = std::abs(shift.machine) > std::abs(shift.own()) ? Doubt::machine : Doubt::noise;
+  }
+  step.verdict = change.doubt ? Verdict::unclear : (own > 0 ? Verdict::slower : Verdict::faster);
+}
+
+// Without samples, as a trace's are, a phase counts if it holds a good part of the step's change.
+void add_phases(CaseChange& change, double threshold_percent, double risk) {
+  const auto& then = change.before.result->timing->phases;
+  const auto& now = change.after.result->timing->phases;
+  const TimeChange& step = *change.step;
+  if (!then || !now) return;
+  for (const auto& [name, figures] : *now) {
+    const PhaseResult* earlier = then->find(name);
+    if (earlier == nullptr) continue;
+    TimeChange phase =
+        change_in_rounds(earlier->synced_ms, figures.synced_ms, threshold_percent, risk / kPhaseCount);
+    const bool holds_much = (phase.after_ms - phase.before_ms) / (step.after_ms - step.before_ms) > 0.1;
+    if (figures.synced_ms.samples.empty() && holds_much) phase.verdict = step.verdict;
+    const bool moved = phase.verdict == Verdict::faster || phase.verdict == Verdict::slower;
+    if (moved && (phase.verdict == step.verdict || !change.noise_percent)) change.phases[name] = phase;
+  }
+}
+
+bool is_from_the_first_release(const Copies& copies) {
+  return copies.size() == 1 && copies[0].result->timing->workers.empty();
+}
+
+CaseChange change_of(const Copies& before, const Copies& after, double threshold_percent, double risk) {
+  CaseChange change{.before = before[0], .after = after[0]};
+  if (!change.before.result->timing || !change.after.result->timing) return change;
+  if (is_from_the_first_release(before) && is_from_the_first_release(after)) {
+    change.step = change_in_rounds(change.before.result->timing->step_ms,
+                                   change.after.result->timing->step_ms, threshold_percent, risk);
+    if (change.step->verdict == Verdict::unclear) change.doubt = Doubt::noise;
+  } else {
+    judge_step(change, before, after, threshold_percent, risk);
+  }
+  add_phases(change, threshold_percent, risk);
   return change;
 }
 
@@ -57,30 +176,26 @@ double chance_of_ranking_higher(const std::vector<double>& before, const std::ve
          2;
 }
 
-std::vector<CaseChange> compare_runs(const Results& before, const Results& after, double threshold_percent) {
-  std::vector<CaseChange> changes;
-  for (const CaseResult& now : after.cases) {
-    const auto then = std::ranges::find_if(before.cases, [&](const CaseResult& other) {
-      CaseSpec spec = other.spec;
-      // A replay is known by its operations, whatever its file was called.
-      if (!now.replay_digest.empty()) spec.workload = now.spec.workload;
-      return other.parameters == now.parameters && other.replay_digest == now.replay_digest &&
-             spec == now.spec;
-    });
-    if (then != before.cases.end()) changes.push_back({&*then, &now});
+RunChanges compare_runs(std::span<const Results> before, std::span<const Results> after,
+                        double threshold_percent) {
+  const CasesOfSide then(before);
+  const CasesOfSide now(after);
+  const auto is_shared = [&](const CaseKey& key) {
+    return then.copies.contains(key) && now.copies.contains(key) &&
+           is_one_model(*then.copies.at(key)[0].result, *now.copies.at(key)[0].result);
+  };
+  RunChanges changes;
+  for (const CaseKey* key : then.order) {
+    if (!is_shared(*key)) changes.only_before.push_back(then.copies.at(*key)[0]);
   }
   // A tenth is held back, so that the promise holds with room to spare.
-  const double risk = 0.9 * kFalseAlarmRisk / static_cast<double>(changes.size());
-  for (CaseChange& change : changes) {
-    const auto& then = change.before->timing;
-    const auto& now = change.after->timing;
-    if (!then || !now) continue;
-    change.step = time_change(then->step_ms, now->step_ms, threshold_percent, risk);
-    if (!then->phases || !now->phases) continue;
-    for (const auto& [phase, result] : *now->phases) {
-      if (!then->phases->find(phase)) continue;
-      change.phases[phase] = time_change(then->phases->find(phase)->synced_ms, result.synced_ms,
-                                         threshold_percent, risk / kPhaseCount);
+  const double risk =
+      0.9 * kFalseAlarmRisk / static_cast<double>(then.order.size() - changes.only_before.size());
+  for (const CaseKey* key : now.order) {
+    if (is_shared(*key)) {
+      changes.shared.push_back(change_of(then.copies.at(*key), now.copies.at(*key), threshold_percent, risk));
+    } else {
+      changes.only_after.push_back(now.copies.at(*key)[0]);
     }
   }
   return changes;

@@ -1,7 +1,9 @@
-// What changed between two saved runs.
+// What changed between two saved runs, or two sets of them.
 #pragma once
 
-#include "harness/results/results.h"
+#include <span>
+
+#include "harness/results/run_noise.h"
 
 namespace ampbench {
 
@@ -10,24 +12,35 @@ double chance_of_ranking_higher(const std::vector<double>& before, const std::ve
 
 struct TimeChange {
   double before_ms = 0, after_ms = 0;
-  Verdict verdict = Verdict::same;  // `unclear` is past the threshold but within noise.
+  Verdict verdict = Verdict::same;
   [[nodiscard]] double percent() const { return before_ms > 0 ? 100 * (after_ms / before_ms - 1) : 0; }
 };
 
-struct CaseChange {
-  const CaseResult* before = nullptr;
-  const CaseResult* after = nullptr;
-  std::optional<TimeChange> step;  // Absent unless both ran.
-  ByPhase<TimeChange> phases;
+// Why a verdict is `unclear`.
+enum class Doubt { noise, machine, busy };
+inline Spellings spellings(Doubt /*tag*/) { return {"doubt", {"noise", "machine", "busy"}}; }
 
-  // A slower step, or a case that ran and no longer does. Phases only explain.
-  [[nodiscard]] bool regressed() const {
-    return step ? step->verdict == Verdict::slower : before->timing && !after->timing;
-  }
+struct CaseChange {
+  Timed before{}, after{};         // The first of each side's.
+  std::optional<TimeChange> step;  // Absent unless both ran.
+  // The change less the machine's part, and the least that would be beyond noise. The first release's files
+  // give neither.
+  std::optional<double> own_percent, noise_percent;
+  std::optional<Doubt> doubt;
+  bool noise_is_assumed = false;
+  ByPhase<TimeChange> phases;  // Those that explain the step's change.
+
+  [[nodiscard]] bool stopped_running() const { return before.result->timing && !after.result->timing; }
+  [[nodiscard]] bool regressed() const { return step ? step->verdict == Verdict::slower : stopped_running(); }
 };
 
-// For the cases that are in both, with every axis, size and batch equal. The 5% risk of a false alarm is
-// shared among them, so it holds for the whole comparison.
-std::vector<CaseChange> compare_runs(const Results& before, const Results& after, double threshold_percent);
+struct RunChanges {
+  std::vector<CaseChange> shared;  // With every axis, size and batch equal.
+  std::vector<Timed> only_before, only_after;
+};
+
+// The 5% risk of a false alarm is divided among the cases, so it holds for the whole comparison.
+RunChanges compare_runs(std::span<const Results> before, std::span<const Results> after,
+                        double threshold_percent);
 
 }  // namespace ampbench

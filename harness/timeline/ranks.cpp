@@ -49,9 +49,33 @@ std::string doubt_about(const Ranks& ranks) {
   return "";
 }
 
+// tensorboard_trace_handler writes WORKER.TIME.pt.trace.json for each cycle of the profiler's schedule.
+std::string without_its_time(const std::string& file) {
+  constexpr std::size_t kShortestTime = 10;  // In digits. A rank's number is shorter.
+  const std::string stem = file.substr(0, file.rfind(".pt.trace.json"));
+  const std::size_t dot = stem.find_last_not_of("0123456789");
+  const bool has_time = dot != std::string::npos && stem[dot] == '.' && stem.size() - dot > kShortestTime;
+  return has_time ? stem.substr(0, dot) : file;
+}
+
+// A worker's cycles are not ranks, and the last is the furthest from warm-up.
+void drop_earlier_cycles(std::vector<NamedAnalysis>& all) {
+  const auto worker_of = [](const NamedAnalysis& one) {
+    return std::pair(without_its_time(one.file), one.analysis.rank);
+  };
+  std::map<std::pair<std::string, std::optional<int>>, std::string> last;
+  for (const NamedAnalysis& one : all) last[worker_of(one)] = std::max(last[worker_of(one)], one.file);
+  if (std::erase_if(all, [&](const NamedAnalysis& one) { return one.file != last[worker_of(one)]; }) == 0)
+    return;
+  for (NamedAnalysis& one : all)
+    one.analysis.warnings.emplace_back(
+        "the profiler saved several cycles, and only the last is used; name a file for another");
+}
+
 }  // namespace
 
 Analysis rank_to_describe(std::vector<NamedAnalysis> all, std::optional<Ranks>& ranks) {
+  drop_earlier_cycles(all);
   if (all.size() == 1) return std::move(all[0].analysis);
   std::ranges::stable_sort(all, {}, [](const NamedAnalysis& one) { return with_numbers_padded(one.file); });
   Totals totals;

@@ -13,10 +13,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .program import Error, Program
+from .program import PACKAGE, Error, Program
 from .result import Result
 
-__all__ = ["Error", "Result", "accuracy", "explain", "plan", "run"]
+__all__ = ["Error", "Result", "accuracy", "cmake_prefix_path", "explain", "plan", "run"]
+
+cmake_prefix_path = str(PACKAGE)
+"""Where find_package(ampbench) finds the C++ library, once the wheel is installed."""
 
 
 def run(model: Any, inputs: Any, loss: Any = None, optimizer: Any = None, **flags: Any) -> Result:

@@ -6,12 +6,14 @@ import contextlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from .result import Result
 
+PACKAGE = Path(__file__).parent
 _JSON_FILES = {"explain": "explain.json", "accuracy": "accuracy.json"}
 
 
@@ -20,11 +22,16 @@ class Error(RuntimeError):
 
 
 def program_path() -> str:
-    beside = Path(__file__).parent / "bin" / "ampbench"
+    beside = PACKAGE / "bin" / "ampbench"
     found = str(beside) if beside.exists() else shutil.which("ampbench")
     if found is None:
         raise Error("the ampbench program is not on PATH; build it with tools/quickstart, and add build/bin")
     return found
+
+
+def program_environment() -> dict[str, str]:
+    """The program looks for NVIDIA's libraries beside this Python's PyTorch."""
+    return {**os.environ, "AMPBENCH_PYTHON": sys.executable}
 
 
 def words_for(flags: dict[str, Any]) -> list[str]:
@@ -62,6 +69,7 @@ class Program(contextlib.ExitStack):  # type: ignore[type-arg]
         with open(self.folder / "stdout", "wb") as stdout, open(self.folder / "stderr", "wb") as stderr:
             self.process = subprocess.Popen(
                 [*arguments, *([f"--attach={self.meeting}"] if words is None else words)],
+                env=program_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,

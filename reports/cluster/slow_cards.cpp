@@ -2,6 +2,7 @@
 #include <set>
 
 #include "harness/core/text.h"
+#include "harness/results/run_noise.h"
 #include "reports/cluster/cluster.h"
 
 namespace ampbench {
@@ -57,9 +58,23 @@ std::vector<std::vector<CardTime>> like_times(Runs runs) {
   return lists;
 }
 
+// The risk of naming a healthy card is divided among the runs.
+bool is_clearly_slower(const CardTime& own, const CardTime& typical, Runs runs) {
+  const Shift shift = shift_between({{&runs[typical.run], typical.result}}, {{&runs[own.run], own.result}},
+                                    Yardsticks::are_ignored);
+  return shift.all > shift.margin(0.05 / static_cast<double>(runs.size()));
+}
+
+// A processor has no UUID.
+bool is_one_card(const Results& one, const Results& other) {
+  const DeviceInfo& device = one.platform.device;
+  if (device.kind == "cpu" && device.uuid.empty()) return !one.host.empty() && one.host == other.host;
+  return !device.uuid.empty() && device.uuid == other.platform.device.uuid;
+}
+
 void add_to_standing(Standing& standing, const CardTime& own, const CardTime& typical, Runs runs) {
   standing.ratios.push_back(own.ms() / typical.ms());
-  if (own.step().low > typical.step().high) ++standing.clearly_slower;
+  if (is_clearly_slower(own, typical, runs)) ++standing.clearly_slower;
   if (const auto& clocks = own.result->clocks)
     standing.throttling.insert(clocks->throttling.begin(), clocks->throttling.end());
   const auto& theirs = runs[typical.run].platform.software;
@@ -78,6 +93,8 @@ std::string slow_sentence(const std::string& name, const Results& run, const Sta
   const auto listed = [](const std::set<std::string>& names) {
     return join({names.begin(), names.end()}, ", ");
   };
+  if (run.shared_the_machine())
+    text += " Its machine was busy with other work, so we cannot tell whether it is at fault.";
   if (!standing.throttling.empty()) text += " It was throttled: " + listed(standing.throttling) + ".";
   if (!standing.other_software.empty())
     text += " Its software differs too: " + listed(standing.other_software) + ".";
@@ -90,8 +107,7 @@ std::vector<std::string> slow_card_notes(Runs runs) {
   std::vector<Standing> standings(runs.size());
   for (std::vector<CardTime>& times : like_times(runs)) {
     const auto same_card = [&](const CardTime& time) {
-      const std::string& uuid = runs[time.run].platform.device.uuid;
-      return time.run == times[0].run || (!uuid.empty() && uuid == runs[times[0].run].platform.device.uuid);
+      return time.run == times[0].run || is_one_card(runs[time.run], runs[times[0].run]);
     };
     if (std::ranges::all_of(times, same_card)) continue;
     std::ranges::stable_sort(times, {}, &CardTime::ms);

@@ -34,6 +34,19 @@ std::string markdown_table(const Table& table) {
 
 }  // namespace
 
+std::string comparison_markdown(const Comparison& comparison) {
+  std::string text = comparison.passes() ? "**Passed.**" : "**Failed.**";
+  for (const std::string& sentence : comparison_sentences(comparison)) text += " " + markdown_text(sentence);
+  text += "\n\n- " + markdown_text(source_sentence(comparison.after[0].platform)) + "\n";
+  for (const std::string& warning : comparison.warnings)
+    text += "- " + markdown_text("Warning: " + warning) + "\n";
+  Table table = comparison_table(comparison);
+  for (auto& row : table.rows) {
+    if (row[0].starts_with("  ")) row[0].replace(0, 2, "… ");  // A cell loses its blanks.
+  }
+  return text + markdown_table(table);
+}
+
 std::string results_markdown(Runs saved) {
   std::string text;
   for (const std::string& note : cluster_notes(saved)) text += "- " + markdown_text(note) + "\n";

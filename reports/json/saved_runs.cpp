@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "harness/core/files.h"
 #include "reports/json/accuracy_json.h"
+#include "reports/json/explained_run.h"
 #include "reports/json/shared_fields.h"
 
 namespace ampbench {
@@ -131,8 +133,6 @@ Results from_benchmark_file(const Json& json) {
   return results;
 }
 
-bool is_an_explanation(const Json& json) { return json.contains("steps_found_by"); }
-
 Json parse_saved_json(std::string_view text) {
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw InputError("it is empty");
   try {
@@ -151,7 +151,10 @@ Saved saved_from(const Json& json) {
     if (json.contains("format") && json.contains("kind") && json.at("kind") == "accuracy")
       return {{}, {from_accuracy_file(json)}};
     Saved saved;
-    if (is_an_explanation(json)) throw InputError("it comes from `ampbench explain`, and holds no run");
+    if (is_an_explanation(json)) {
+      check_format(json);
+      return {.runs = {explained_run(json)}};
+    }
     if (json.contains("format") && (json.contains("cases") || json.at("format") != 1)) {
       saved.runs = split_by_gpu(from_results_file(json));
     } else if (json.contains("context") && json.contains("benchmarks")) {
@@ -165,29 +168,36 @@ Saved saved_from(const Json& json) {
   }
 }
 
-std::vector<std::filesystem::path> saved_files(const std::string& path, bool with_accuracy) {
+// Besides results.json.
+enum class AlsoTaken { nothing, accuracies, explanations };
+
+std::vector<std::filesystem::path> saved_files(const std::string& path, const std::set<std::string>& names) {
   namespace fs = std::filesystem;
   std::vector<fs::path> files;
   std::error_code error;
   if (!fs::is_directory(path, error)) files.emplace_back(path);
   for (fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, error);
        entry != fs::end(entry); entry.increment(error)) {
-    const fs::path name = entry->path().filename();
-    if (name == "results.json" || (with_accuracy && name == kAccuracyFile)) files.push_back(entry->path());
+    if (names.contains(entry->path().filename())) files.push_back(entry->path());
   }
-  if (files.empty()) throw InputError("{} holds no results.json; give the --out folder of a run", path);
   std::ranges::sort(files);
   return files;
 }
 
-Saved read_files_under(const std::string& path, bool with_accuracy) {
+Saved read_files_under(const std::string& path, AlsoTaken also) {
+  const bool with_accuracy = also == AlsoTaken::accuracies;
+  auto files = saved_files(path, {"results.json", with_accuracy ? kAccuracyFile : ""});
+  if (files.empty() && also == AlsoTaken::explanations) files = saved_files(path, {"explain.json"});
+  if (files.empty()) throw InputError("{} holds no results.json; give the --out folder of a run", path);
   Saved all;
-  for (const std::filesystem::path& file : saved_files(path, with_accuracy)) {
+  for (const std::filesystem::path& file : files) {
     const std::string text = read_file(file, kLargestResults);
     try {
       Saved saved = parse_saved(text);
       if (!with_accuracy && !saved.accuracies.empty())
         throw InputError("it comes from `ampbench accuracy`, and holds no times");
+      if (also != AlsoTaken::explanations && !saved.runs.empty() && saved.runs[0].platform.source == "trace")
+        throw InputError("it comes from `ampbench explain`, whose --out writes a report of its own");
       for (Results& run : saved.runs)
         all.runs.emplace_back(std::move(run)).origin =
             std::filesystem::absolute(file).lexically_normal().string();
@@ -203,8 +213,18 @@ Saved read_files_under(const std::string& path, bool with_accuracy) {
 
 Saved parse_saved(std::string_view text) { return saved_from(parse_saved_json(text)); }
 
-Saved read_saved(const std::string& path) { return read_files_under(path, true); }
+Saved read_saved(const std::string& path) { return read_files_under(path, AlsoTaken::accuracies); }
 
-std::vector<Results> read_saved_runs(const std::string& path) { return read_files_under(path, false).runs; }
+std::vector<Results> read_saved_runs(const std::string& path) {
+  return read_files_under(path, AlsoTaken::nothing).runs;
+}
+
+bool holds_saved_files(const std::string& folder) {
+  return !saved_files(folder, {"results.json", "explain.json"}).empty();
+}
+
+std::vector<Results> read_runs_or_explanations(const std::string& path) {
+  return read_files_under(path, AlsoTaken::explanations).runs;
+}
 
 }  // namespace ampbench

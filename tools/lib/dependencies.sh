@@ -15,6 +15,8 @@ python_tools+=("numpy==2.2.6;python_version<'3.14'" "numpy==2.3.5;python_version
 # The tests run real scripts of each kind.
 python_tools+=(torch==2.16.0 torchvision==0.29.2 transformers==5.27.1 accelerate==1.16.0 lightning==2.6.6)
 python_tools+=(safetensors==0.8.0 pandas pytest-xdist==3.9.0)
+# For the wheel and the notebook.
+python_tools+=(scikit-build-core==1.2.1 ipython)
 cudnn_frontend=nvidia-cudnn-frontend==1.23.0
 
 # Never activated: the build looks for cuDNN in the user's own environment.

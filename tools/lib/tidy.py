@@ -21,7 +21,7 @@ def tidy(program: str, unit: Path, command: list[str]) -> subprocess.CompletedPr
     own_headers = subprocess.check_output([command[0], "-print-file-name=include"], text=True).strip()
     options = ["--quiet", f"--config-file={ROOT}/.clang-tidy"]
     options.append(
-        f"--header-filter=^{re.escape(str(ROOT))}/(benchmarks|harness|kernels|reports|tests|tools)/"
+        f"--header-filter=^{re.escape(str(ROOT))}/(benchmarks|examples|harness|kernels|reports|tests|tools)/"
     )
     return subprocess.run(
         [program, *options, unit, "--", *flags, "-w", "-idirafter", own_headers],

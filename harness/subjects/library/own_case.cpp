@@ -124,7 +124,8 @@ void OwnCase::record_activity() {
   const timeline::Timeline timeline = record_steps(backend_, *shared_.recorder, *this, kRecordedSteps);
   if (backend_.has_own_queue() && timeline.gpu.empty())
     throw Unsupported(
-        "CUPTI saw no work on the GPU; check cudaGetLastError() after your launches, which may be failing");
+        "CUPTI saw no work on the GPU; check cudaGetLastError() after your launches, or for CPU code pass "
+        "--device cpu");
   const std::vector<CaseSpec>& cases = shared_.job.cases;
   result_.trace = shared_.observer.recorded(std::ranges::find(cases, result_.spec) - cases.begin(), timeline);
   if (!backend_.has_own_queue()) return;

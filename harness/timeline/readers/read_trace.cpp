@@ -79,25 +79,8 @@ struct Member {
   fs::path path;
 };
 
-// tensorboard_trace_handler writes WORKER.TIME.pt.trace.json for each cycle of the profiler's schedule.
-std::string worker_of(const Member& member) {
-  constexpr std::size_t kShortestTime = 10;  // In digits. A rank's number is shorter.
-  const std::string stem = member.name.substr(0, member.name.rfind(".pt.trace.json"));
-  const std::size_t dot = stem.find_last_not_of("0123456789");
-  const bool has_time = dot != std::string::npos && stem[dot] == '.' && stem.size() - dot > kShortestTime;
-  return has_time ? stem.substr(0, dot) : member.name;
-}
-
-// A worker's cycles are not ranks, and the last is the furthest from warm-up.
-void drop_earlier_cycles(std::vector<Member>& members) {
-  std::ranges::sort(members, std::greater(), &Member::name);
-  const auto earlier = std::ranges::unique(members, {}, worker_of);
-  members.erase(earlier.begin(), earlier.end());
-}
-
 // Each thread holds one timeline at a time, which bounds the memory.
-std::vector<std::string> read_members(std::vector<Member> members, const TraceVisitor& visit) {
-  drop_earlier_cycles(members);
+std::vector<std::string> read_members(const std::vector<Member>& members, const TraceVisitor& visit) {
   const std::size_t count = members.size();
   std::atomic<std::size_t> taken = 0;
   std::mutex mutex;
@@ -138,7 +121,7 @@ std::vector<std::string> read_folder(const fs::path& folder, const TraceVisitor&
       files.push_back({.name = file.lexically_relative(folder).string(), .path = file});
   }
   if (error) throw InputError("{}; check the path", error.message());
-  return read_members(std::move(files), visit);
+  return read_members(files, visit);
 }
 
 std::vector<std::string> read_packed(const fs::path& path, const TraceVisitor& visit) {
@@ -165,7 +148,7 @@ std::vector<std::string> read_packed(const fs::path& path, const TraceVisitor& v
     if (log != members.end()) fs::rename(log->path, database.path.string() + "-wal");
   }
   std::erase_if(members, [](const Member& member) { return member.name.ends_with("-wal"); });
-  return read_members(std::move(members), visit);
+  return read_members(members, visit);
 }
 
 // Databases and archives are not read from front to back, so a pipe is saved first.

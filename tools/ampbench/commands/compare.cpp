@@ -1,110 +1,128 @@
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
+#include <set>
 
 #include "harness/core/flag_values.h"
-#include "harness/results/regressions.h"
+#include "reports/documents/markdown.h"
+#include "reports/json/comparison_json.h"
 #include "reports/json/saved_runs.h"
 #include "reports/notes.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/commands/command.h"
+#include "tools/ampbench/commands/explain_traces.h"
 
 namespace ampbench {
 namespace {
 
+enum class CompareFormat { text, markdown, json };
+Spellings spellings(CompareFormat /*tag*/) { return {"format", {"text", "markdown md", "json"}}; }
+
 struct CompareFlags {
-  std::vector<std::string> paths;
-  std::string threshold = "3";
+  FlagTexts paths, base, next;
+  std::string threshold = "3", format = "text";
+  bool json = false, require_all = false;
 };
 
-Results read_one_run(const std::string& path) {
-  std::vector<Results> runs = read_saved_runs(path);
-  if (runs[0].platform.source == "modelled")
+bool is_known_to_be_saved(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return holds_saved_files(path);
+  // A pipe can be read only once.
+  return path.filename() == "results.json" || path.filename() == "explain.json" ||
+         std::filesystem::is_fifo(path, ignored);
+}
+
+// A trace and a saved run can both be any JSON file, so one that is no trace is read as the other.
+std::vector<Results> runs_at(const std::string& path) {
+  if (is_known_to_be_saved(path)) return read_runs_or_explanations(path);
+  std::string explained;
+  try {
+    explained = trace_as_json(path);
+  } catch (const InputError&) {
+    const std::set<std::string> only_traces{".gz",  ".zst", ".xz",     ".bz2",
+                                            ".zip", ".tar", ".sqlite", ".nsys-rep"};
+    if (path == "-" || only_traces.contains(std::filesystem::path(path).extension())) throw;
+    return read_runs_or_explanations(path);
+  }
+  try {
+    return parse_saved(explained).runs;
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", path, error.what());
+  }
+}
+
+void require_samples(const Results& run, const std::string& path) {
+  if (run.platform.source == "modelled")
     throw InputError("{} is modelled, and has no samples to compare; give a run's results", path);
-  if (runs.size() > 1) throw InputError("{} holds {} runs; name one results.json", path, runs.size());
-  if (!runs[0].operations.empty())
+  if (!run.operations.empty())
     throw InputError("{} comes from a benchmark program; use Google Benchmark's compare.py", path);
-  if (std::ranges::any_of(runs[0].cases, covers_too_little))
+  if (std::ranges::any_of(run.cases, covers_too_little))
     throw InputError(
         "{} replays under half of its trace, so its times say nothing of the model; compare runs of the "
         "script itself",
         path);
-  return std::move(runs[0]);
 }
 
-void warn_of_differences(const Platform& before, const Platform& after) {
-  const auto warn = [](const std::string& what, const std::string& then, const std::string& now) {
-    if (then != now)
-      fmt::print(
-          stderr, "{}",
-          wrapped(fmt::format("warning: {} differs: '{}' before, '{}' now", what, then, now), "", "  "));
-  };
-  warn("the device", before.device.name, after.device.name);
-  if (before.device.name == after.device.name)
-    warn("the number of SMs or threads", std::to_string(before.device.processors),
-         std::to_string(after.device.processors));
-  auto then = before.software;
-  auto now = after.software;
-  for (const auto& entry : after.software) then.try_emplace(entry.first);
-  for (const auto& [name, version] : then) {
-    if (!name.ends_with("_path")) warn(name, version, now[name]);
-  }
-}
-
-std::vector<std::string> change_row(const std::string& name, const TimeChange& change) {
-  return {name, milliseconds_text(change.before_ms), milliseconds_text(change.after_ms),
-          fmt::format("{:+.1f}%", change.percent()), name_of(change.verdict)};
-}
-
-Table change_table(const Results& after, const std::vector<CaseChange>& changes) {
-  std::map<const CaseResult*, std::string> names;
-  for (const WorkloadGroup& group : group_by_workload(after)) {
-    for (const auto& [label, result] : group.cases) names[result] = group.name + " " + label;
-  }
-  Table table{"", {"case", "base ms", "new ms", "change", "verdict"}};
-  for (const CaseChange& change : changes) {
-    if (change.step) table.rows.push_back(change_row(names[change.after], *change.step));
-    if (!change.step && change.before->status != change.after->status) {
-      table.rows.push_back({names[change.after], name_of(change.before->status),
-                            name_of(change.after->status), "", change.regressed() ? "stopped running" : ""});
-    }
-    for (const auto& [phase, times] : change.phases) {
-      if (times.verdict == Verdict::faster || times.verdict == Verdict::slower)
-        table.rows.push_back(change_row("  " + phase, times));
+std::vector<Results> read_side(const char* side, const FlagTexts& paths) {
+  std::vector<Results> runs;
+  std::set<std::string> seen;
+  for (const std::string& path : paths) {
+    for (Results& run : runs_at(path)) {
+      require_samples(run, path);
+      // A run that counted twice would seem to have no noise.
+      if (!seen.insert(run.origin.empty() ? path : run.origin).second) continue;
+      const Platform& first = (runs.empty() ? run : runs[0]).platform;
+      if (run.platform.source != first.source || run.platform.device.name != first.device.name)
+        throw InputError("{} mixes {} runs of {} with {} runs of {}; give one kind", side, first.source,
+                         first.device.name, run.platform.source, run.platform.device.name);
+      runs.push_back(std::move(run));
     }
   }
-  return table;
+  return runs;
 }
 
-int compare_results(const CompareFlags& flags) {
+void print_comparison(const Comparison& comparison, CompareFormat format) {
+  for (const std::string& warning : comparison.warnings)
+    fmt::print(stderr, "{}", wrapped("warning: " + warning, "", "  "));
+  if (format == CompareFormat::json) return fmt::print("{}", comparison_json(comparison));
+  if (format == CompareFormat::markdown) return fmt::print("{}", comparison_markdown(comparison));
+  fmt::print("{}", wrapped(source_sentence(comparison.after[0].platform)));
+  for (const std::string& sentence : comparison_sentences(comparison)) fmt::print("{}", wrapped(sentence));
+  fmt::print("{}", terminal_table(comparison_table(comparison)));
+}
+
+int compare_results(CompareFlags flags) {
   const std::string& given = flags.threshold;
   const double threshold =
       real_value("--threshold", given.ends_with('%') ? given.substr(0, given.size() - 1) : given, {0, 1000});
-  if (flags.paths.size() != 2)
-    throw InputError("compare takes two results files or folders, BASE and NEW, and was given {}",
-                     flags.paths.size());
-  const Results before = read_one_run(flags.paths[0]);
-  const Results after = read_one_run(flags.paths[1]);
-  if (before.platform.source != after.platform.source) {
-    throw InputError("BASE is {} and NEW is {}; compare two of a kind", before.platform.source,
-                     after.platform.source);
+  const auto format = parse_name<CompareFormat>(flags.format);
+  if (flags.json && format == CompareFormat::markdown)
+    throw InputError("pass either --json or --format markdown");
+  if (flags.paths.size() == 2 && flags.base.empty() && flags.next.empty()) {
+    flags.base = {flags.paths[0]};
+    flags.next = {flags.paths[1]};
+  } else if (!flags.paths.empty() || flags.base.empty() || flags.next.empty()) {
+    throw InputError(
+        "compare takes two results files, folders or traces, BASE and NEW, and was given {}. For several "
+        "runs on "
+        "a side, give their folder, or repeat --base and --new",
+        flags.paths.size() + flags.base.size() + flags.next.size());
   }
-  warn_of_differences(before.platform, after.platform);
-  const std::vector<CaseChange> changes = compare_runs(before, after, threshold);
-  if (changes.empty())
+  const std::vector<Results> before = read_side("BASE", flags.base);
+  const std::vector<Results> after = read_side("NEW", flags.next);
+  if (before[0].platform.source != after[0].platform.source) {
+    throw InputError("BASE is {} and NEW is {}; compare two of a kind", before[0].platform.source,
+                     after[0].platform.source);
+  }
+  const Comparison comparison(before, after, threshold, flags.require_all);
+  if (comparison.changes.shared.empty() && comparison.passes())
     throw InputError(
         "the two runs share no case; {}",
-        std::ranges::any_of(after.cases, [](const CaseResult& one) { return one.coverage.has_value(); })
+        std::ranges::any_of(after[0].cases, [](const CaseResult& one) { return one.coverage.has_value(); })
             ? "replay both traces with the same axes, and if their operations differ, with one --name"
-            : "run both with the same workloads, size, batch and axes");
-  if (changes.size() < std::max(before.cases.size(), after.cases.size())) {
-    fmt::print(stderr, "warning: only {} cases are in both runs, of {} and {}\n", changes.size(),
-               before.cases.size(), after.cases.size());
-  }
-  const auto regressions = std::ranges::count_if(changes, &CaseChange::regressed);
-  fmt::print("{}{} of {} cases regressed beyond both noise and {}%.\n{}",
-             wrapped(source_sentence(after.platform)), regressions, changes.size(), threshold,
-             terminal_table(change_table(after, changes)));
-  return regressions > 0 ? kFailed : kDone;
+            : "run both with the same model, name, size, batch and axes");
+  print_comparison(comparison, flags.json ? CompareFormat::json : format);
+  return comparison.passes() ? kDone : kFailed;
 }
 
 }  // namespace
@@ -112,9 +130,15 @@ int compare_results(const CompareFlags& flags) {
 Command compare_command() {
   const auto flags = std::make_shared<CompareFlags>();
   return {"compare",
-          "List what got faster or slower between two saved runs; exit 1 on a regression.",
-          {{"runs", "BASE NEW", "Results files or folders", &flags->paths},
-           {"--threshold", "PCT", "The least change that counts (default: 3)", &flags->threshold}},
+          "List what got faster or slower between two runs or traces; exit 1 on a regression.",
+          {{"runs", "BASE NEW", "Results files, folders of one or more runs, traces, or explain.json files",
+            &flags->paths},
+           {"--base", "PATH", "In place of BASE; repeat it for several runs", &flags->base},
+           {"--new", "PATH", "In place of NEW; repeat it for several runs", &flags->next},
+           {"--threshold", "PCT", "The least change that counts (default: 3)", &flags->threshold},
+           {"--require-all", "", "Exit 1 if NEW lacks any of BASE's cases", &flags->require_all},
+           {"--format", "FORMAT", "text (default), markdown", &flags->format},
+           {"--json", "", "Print every figure as JSON", &flags->json}},
           [flags] { return compare_results(*flags); }};
 }
 

@@ -25,6 +25,7 @@ std::string workload_names() {
 
 // Empty for a flag that takes a file, a number or nothing.
 std::string values_of(const Flag& flag) {
+  if (flag.name == "--format" && flag.help.starts_with("text")) return "text markdown";
   for (const Axis& axis : all_axes()) {
     if (axis.flag() == flag.name && axis.field.names) return all_names(*axis.field.names);
   }

@@ -32,7 +32,8 @@ Command explain_command() {
       "Say why a PyTorch or Nsight Systems trace is slow, or what changed from an FP32 trace to an AMP one. "
       "To record your script first: ampbench explain [OPTIONS] -- python train.py",
       {{"traces", "TRACE [AMP_TRACE]",
-        "A .json, .json.gz, .sqlite or .nsys-rep file, or a folder or archive of ranks", &flags->traces},
+        "A .json, .sqlite or .nsys-rep file, plain or packed; a folder of them; or - for standard input",
+        &flags->traces},
        {"--json", "", "Print every finding and figure as JSON", &flags->json},
        fail_on_flag(flags->fail_on),
        {"--out", "DIR", "Write report.html and explain.json there", &flags->out},

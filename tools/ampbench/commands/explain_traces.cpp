@@ -62,23 +62,26 @@ std::vector<Explanation> explanations_of(const std::vector<std::string>& paths) 
   return explanations;
 }
 
+std::string json_of_all(const std::vector<Explanation>& all) {
+  return all[0].trace.case_name.empty() ? explanation_json(all[0]) : cases_json(all);
+}
+
 }  // namespace
+
+std::string trace_as_json(const std::string& path) { return json_of_all(explanations_of({path})); }
 
 int explain_traces(const ExplainFlags& flags, const FailOn& fail_on) {
   if (flags.traces.empty() || flags.traces.size() > 2)
     throw InputError(
         "name one trace, or an FP32 trace and then an AMP one; for a job's ranks, name their folder");
   const std::vector<Explanation> all = explanations_of(flags.traces);
-  const auto json = [&] {
-    return all[0].trace.case_name.empty() ? explanation_json(all[0]) : cases_json(all);
-  };
   std::optional<OutputFolder> out;
   if (!flags.out.empty()) out.emplace(flags.out, flags.overwrite, "explain.json");
-  fmt::print("{}", flags.json       ? json()
+  fmt::print("{}", flags.json       ? json_of_all(all)
                    : all.size() > 1 ? cases_text(all, wants_bold())
                                     : explanation_text(all[0], wants_bold()));
   if (out) {
-    out->save_page(json(), all.size() > 1 ? cases_html(all) : explanation_html(all[0]));
+    out->save_page(json_of_all(all), all.size() > 1 ? cases_html(all) : explanation_html(all[0]));
     fmt::print(flags.json ? stderr : stdout, "\nReport: {}\n", printable(out->report_path().string()));
   }
   std::vector<Finding> findings;

@@ -17,4 +17,7 @@ struct ExplainFlags {
 
 int explain_traces(const ExplainFlags& flags, const FailOn& fail_on);
 
+// What `explain --json` would print.
+std::string trace_as_json(const std::string& path);
+
 }  // namespace ampbench

@@ -1,0 +1,5 @@
+"""`python -m ampbench`, for an environment whose commands are not on PATH."""
+
+from .launch import main
+
+main()
