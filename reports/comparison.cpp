@@ -44,13 +44,13 @@ std::string doubt_sentence(Doubt doubt, std::ptrdiff_t count, bool noise_is_assu
   return start + "the change is within the noise between runs. " + remedy;
 }
 
-std::string percent_text(double percent) { return fmt::format("{:+.1f}%", percent); }
+std::string signed_percent(double percent) { return fmt::format("{:+.1f}%", percent); }
 
 std::vector<std::string> time_cells(const std::string& name, const TimeChange& change) {
   return {name,
           milliseconds_text(change.before_ms),
           milliseconds_text(change.after_ms),
-          percent_text(change.percent()),
+          signed_percent(change.percent()),
           "",
           "",
           name_of(change.verdict)};
@@ -60,7 +60,7 @@ std::vector<std::string> step_cells(const std::string& name, const CaseChange& c
   std::vector<std::string> cells = time_cells(name, *change.step);
   const auto& workers = change.after.result->timing->workers;
   if (change.own_percent && !workers.empty() && workers[0].yardstick.cpu_us)
-    cells[4] = percent_text(*change.own_percent);
+    cells[4] = signed_percent(*change.own_percent);
   if (change.noise_percent)
     cells[5] = *change.noise_percent < 1000 ? fmt::format("{:.0f}%", *change.noise_percent) : "vast";
   if (change.doubt) cells[6] += " (" + name_of(*change.doubt) + ")";

@@ -60,8 +60,7 @@ std::optional<Stat> paired_speedup(const Rounds& baseline, const Rounds& candida
 }
 
 Stat agreeing_with(double ratio, Stat speedup) {
-  constexpr double kFarApart = 0.05;
-  if (std::abs(speedup.median / ratio - 1) > kFarApart || (speedup.median - 1) * (ratio - 1) <= 0)
+  if (ratio < speedup.low || ratio > speedup.high || (speedup.median - 1) * (ratio - 1) <= 0)
     speedup.median = ratio;
   speedup.low = std::min(speedup.low, ratio);
   speedup.high = std::max(speedup.high, ratio);

@@ -35,8 +35,9 @@ Verdict verdict_of(const Stat& speedup);
 // The baseline's time over the case's, round by round, so that drift cancels. Empty with too few pairs.
 std::optional<Stat> paired_speedup(const Rounds& baseline, const Rounds& candidate);
 
-// A speed-up stands beside two step times, and must not say otherwise than their `ratio`. The interval grows
-// to hold it, and where the two are far apart or on opposite sides of 1, it is the speed-up.
+// A speed-up stands beside two step times, and must not say otherwise than their `ratio`. Where that is
+// outside its interval, or on the other side of 1, it becomes the speed-up, and the interval grows to hold
+// it.
 Stat agreeing_with(double ratio, Stat speedup);
 
 // For cases that could not alternate. The interval spans both medians' intervals, and drift is not in it.

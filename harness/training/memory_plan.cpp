@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "harness/training/occupancy.h"
+
 namespace ampbench {
 namespace {
 
 struct Lifetime {
   std::shared_ptr<Storage> storage;
   std::size_t first = 0, last = 0;  // Positions in the list of operations.
-  std::size_t offset = 0;
 
   [[nodiscard]] std::size_t bytes() const { return aligned(storage->bytes); }
 };
@@ -45,17 +46,6 @@ std::vector<Lifetime> lifetimes_of(const Model& model, const Tensors& kept) {
   return lifetimes;
 }
 
-// `placed` is in order of offset.
-std::size_t lowest_free_offset(const Lifetime& wanted, const std::vector<const Lifetime*>& placed) {
-  std::size_t offset = 0;
-  for (const Lifetime* other : placed) {
-    if (other->last < wanted.first || wanted.last < other->first) continue;
-    if (offset + wanted.bytes() <= other->offset) break;
-    offset = std::max(offset, other->offset + other->bytes());
-  }
-  return offset;
-}
-
 }  // namespace
 
 void MemoryPlan::bind(std::byte* block) const {
@@ -72,12 +62,14 @@ MemoryPlan plan_memory(const Model& model, const Tensors& kept) {
   // Largest first leaves the fewest holes.
   std::vector<Lifetime> lifetimes = lifetimes_of(model, kept);
   std::ranges::stable_sort(lifetimes, std::greater(), &Lifetime::bytes);
-  std::vector<const Lifetime*> placed;
-  for (Lifetime& lifetime : lifetimes) {
-    lifetime.offset = lowest_free_offset(lifetime, placed);
-    placed.insert(std::ranges::upper_bound(placed, lifetime.offset, {}, &Lifetime::offset), &lifetime);
-    plan.offsets.emplace_back(lifetime.storage, plan.state_bytes + lifetime.offset);
-    plan.total_bytes = std::max(plan.total_bytes, plan.state_bytes + lifetime.offset + lifetime.bytes());
+  std::size_t times = 1;
+  for (const Lifetime& lifetime : lifetimes) times = std::max(times, lifetime.last + 1);
+  Occupancy occupancy(times);
+  for (const Lifetime& lifetime : lifetimes) {
+    const std::size_t offset =
+        plan.state_bytes + occupancy.take_lowest(lifetime.bytes(), lifetime.first, lifetime.last);
+    plan.offsets.emplace_back(lifetime.storage, offset);
+    plan.total_bytes = std::max(plan.total_bytes, offset + lifetime.bytes());
   }
   return plan;
 }

@@ -147,3 +147,33 @@ def test_the_step_server_answers_each_line(build):
     )
     ready, *times = done.stdout.split()
     assert (ready, [float(ms) > 0 for ms in times]) == ("ready", [True, True])
+
+
+def test_repetitions_give_valid_json_and_older_files_are_read(bench, ampbench):
+    path = ampbench.folder / "cast.json"
+    printed = bench("cast", "--precision=fp16", "--benchmark_repetitions=2", f"--benchmark_out={path}")
+    saved = json.loads(path.read_text(), parse_constant=refuse_constant)
+    assert short_names(saved) == short_names(printed)
+    variations = [row for row in saved["benchmarks"] if row.get("aggregate_name") == "cv"]
+    assert variations and all(row["flops_per_s"] == 0 for row in variations)
+    table = ampbench("report", path, "--format=markdown").stdout
+    for row in variations:
+        row["flops_per_s"] = float("nan")
+    path.write_text(json.dumps(saved))
+    assert ampbench("report", path, "--format=markdown").stdout == table
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ulimit -f 0; exec {} --benchmark_out=old.json",
+        "exec {} --benchmark_out=/dev/full",
+        "exec {} --benchmark_format=json >/dev/full",
+    ],
+)
+def test_a_full_disk_fails_and_keeps_the_earlier_file(build, tmp_path, line):
+    (tmp_path / "old.json").write_text("earlier")
+    command = line.format(" ".join([str(build / "bin/bench_cast"), *QUICK, "--device=cpu"]))
+    done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and "cannot write" in done.stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.json", "earlier")]

@@ -53,6 +53,14 @@ def main(program, folder):
         "two",
         safetensors({"a.weight": ([2, 2], [1, 2, 3, 4]), "a.bias": ([2], [5, 6])}, "F16"),
     )
+    put("shards", "index", b'{"metadata": {}, "weight_map": {"a.weight": "one.safetensors", "b": "two"}}')
+    halves = [
+        event | {"ph": half, "ts": event["ts"] + (event["dur"] if half == "E" else 0)}
+        for event in trace.kineto()["traceEvents"]
+        if event["ph"] == "X"
+        for half in "BE"
+    ]
+    put("trace", "halves", json.dumps(halves).encode())
     put("npy", "floats", npy([2, 3], range(6)))
     put("npy", "integers", npy([4], range(4), "<i8"))
     put("tokens", "lines", b"1 2 3\n4, 5, 6\n")
@@ -60,10 +68,12 @@ def main(program, folder):
     for name, arguments in {
         "results.json": "run linear --precision fp32,fp16 --budget 0 --layers --advise --shard 1/1",
         "accuracy.json": "accuracy linear --precision fp16 --steps 3",
+        "explain.json": "explain",
     }.items():
         out = folder / "made" / name
+        subject = [folder / "trace/gpu"] if name == "explain.json" else ["--size=tiny", "--device=cpu"]
         subprocess.run(
-            [program, *arguments.split(), "--size=tiny", "--device=cpu", "--overwrite", "--out", out],
+            [program, *arguments.split(), *subject, "--overwrite", "--out", out],
             check=True,
             capture_output=True,
         )

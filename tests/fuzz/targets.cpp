@@ -5,8 +5,8 @@
 
 #include "harness/accuracy/tensor_names.h"
 #include "harness/catalogue/catalogue.h"
+#include "harness/checkpoint/checkpoint.h"
 #include "harness/checkpoint/npy.h"
-#include "harness/checkpoint/safetensors.h"
 #include "harness/checkpoint/token_ids.h"
 #include "harness/core/files.h"
 #include "harness/subjects/engine/matrix.h"
@@ -16,6 +16,7 @@
 #include "reports/csv.h"
 #include "reports/documents/markdown.h"
 #include "reports/documents/page.h"
+#include "reports/json/comparison_json.h"
 #include "reports/json/explanation_json.h"
 #include "reports/json/saved_runs.h"
 
@@ -57,6 +58,10 @@ void feed_workload(std::string_view bytes) {
 void feed_results(std::string_view bytes) {
   Saved saved = parse_saved(bytes);
   if (saved.runs.empty()) saved.runs.emplace_back();
+  const Comparison comparison(saved.runs, saved.runs, 3, /*all_required=*/true);
+  comparison_markdown(comparison);
+  comparison_json(comparison);
+  if (saved.runs[0].platform.source == "trace") return;  // Only `compare` takes those.
   results_html(saved.runs, saved.accuracies);
   results_csv(saved.runs);
   results_markdown(saved.runs);
@@ -76,6 +81,8 @@ void feed(std::string_view target, std::string_view bytes) {
       feed_results(bytes);
     } else if (target == "safetensors") {
       for (const auto& entry : parse_safetensors(bytes)) stored_values(entry.second);
+    } else if (target == "shards") {
+      parse_shard_index(bytes);
     } else if (target == "npy") {
       parse_npy(bytes);
     } else if (target == "tokens") {

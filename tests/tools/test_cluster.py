@@ -1,6 +1,7 @@
 """--shard, --resume and the Slurm script."""
 
 import json
+import os
 
 import pytest
 
@@ -67,7 +68,15 @@ def test_a_bad_shard_is_refused(ampbench, shard):
 
 @pytest.mark.parametrize(
     ("task", "first", "last", "count", "total", "wanted"),
-    [(2, 1, 4, 4, "", "2/4"), (0, 0, 3, 4, "", "1/4"), (5, 2, 5, 2, "8", "5/8"), (5, 2, 5, 2, "", None)],
+    [
+        (2, 1, 4, 4, "", "2/4"),
+        (0, 0, 3, 4, "", "1/4"),
+        (5, 2, 5, 2, "8", "5/8"),
+        (5, 2, 5, 2, "", None),
+        (0, 0, 7, 8, "8", "1/8"),
+        (7, 0, 7, 8, "8", "8/8"),
+        (9, 9, 9, 1, "8", None),
+    ],
 )
 def test_the_slurm_script_turns_a_task_into_a_shard(
     program_at, repo, task, first, last, count, total, wanted
@@ -81,3 +90,22 @@ def test_the_slurm_script_turns_a_task_into_a_shard(
     assert done.stdout == (
         f"run mlp --shard {wanted} --out sweep/shard-{wanted[0]} --resume\n" if wanted else ""
     )
+
+
+def test_a_retry_takes_its_total_from_the_folder_and_its_program_from_path(ampbench, program_at, repo, build):
+    ampbench.quick_run("linear", "--shard=3/8", "--out=sweep/shard-3")
+    variables = {
+        f"SLURM_ARRAY_TASK_{name}": value
+        for name, value in {"ID": "1", "MIN": "1", "MAX": "2", "COUNT": "2"}.items()
+    }
+    variables |= {"AMPBENCH": "ampbench", "PATH": f"{build / 'bin'}:{os.environ['PATH']}"}
+    flags = "linear", "--device=cpu", "--size=tiny", "--budget=0"
+    program_at(repo / "tools/slurm-array")(ampbench.folder / "sweep", *flags, env=variables)
+    assert ampbench.results("sweep/shard-1")["shard"] == {"index": 1, "count": 8}
+
+
+def test_two_runs_on_one_processor_are_not_two_cards(ampbench, shards):
+    for case in shards[1]["yardstick"]:
+        case["step_ms"] = {"median": 9, "low": 9, "high": 9, "samples": [9] * 10}
+    (ampbench.folder / "all/2/results.json").write_text(json.dumps(shards[1]))
+    assert "slower than" not in ampbench("report", "all", "--out=out").stdout

@@ -79,3 +79,20 @@ def test_results_read_alike_however_they_were_saved(ampbench, repo, comma_locale
     ampbench("report", clean, "--out=clean")
     ampbench("report", "résultats d'été.json", "--out=à moi", env=comma_locale)
     assert files_in(ampbench.folder / "à moi") == files_in(ampbench.folder / "clean")
+
+
+def test_a_ulimit_is_named_and_resume_tries_the_case_again(ampbench):
+    flags = "run linear --device=cpu --size=tiny --budget=0 --precision=fp32 --mode=infer"
+    flags += " --batch=2,400000 --out=out"
+    command = f"ulimit -d 60000; OMP_NUM_THREADS=1 exec {ampbench.path} {flags}"
+    subprocess.run(["bash", "-c", command], cwd=ampbench.folder, capture_output=True, check=True)
+    small, large = ampbench.results()["cases"]
+    assert large["status"] == "out_of_memory" and "`ulimit -d`" in large["reason"]
+    ampbench("run", "--resume", "--out=out", env={"OMP_NUM_THREADS": "1"})
+    kept, again = ampbench.results()["cases"]
+    assert (kept, again["status"]) == (small, "ok")
+
+
+@pytest.mark.parametrize("flag", [["--shard", ""], ["--shard="], ["--from-trace", ""], ["--size", ""]])
+def test_an_empty_value_never_means_the_default(ampbench, flag):
+    assert f"{flag[0].rstrip('=')} is empty" in ampbench.quick_run(*flag, "linear", code=2).stderr

@@ -134,9 +134,8 @@ TEST(Speedups, NeverContradictTheirStepTimes) {
   const Stat across = agreeing_with(0.0123 / 0.0106, {.median = 0.83, .low = 0.8, .high = 0.9});
   EXPECT_NEAR(across.median, 1.160, 0.001);
   EXPECT_EQ(verdict_of(across), Verdict::unclear);
-  const Stat near = agreeing_with(1.52, {.median = 1.5, .low = 1.49, .high = 1.51});
-  EXPECT_EQ(near.median, 1.5);
-  EXPECT_EQ(near.high, 1.52);
+  EXPECT_EQ(agreeing_with(1.52, {.median = 1.5, .low = 1.4, .high = 1.6}).median, 1.5);
+  EXPECT_EQ(agreeing_with(0.99, {.median = 1.01, .low = 0.9, .high = 1.1}).median, 0.99);
 }
 
 }  // namespace
