@@ -1,5 +1,5 @@
 ampbench_embed(html/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/html/report.css
-               ${CMAKE_CURRENT_SOURCE_DIR}/html/report.js)
+               ${CMAKE_CURRENT_SOURCE_DIR}/html/report.js ${CMAKE_CURRENT_SOURCE_DIR}/html/timeline.js)
 ampbench_library(ampbench_reports STATIC . accuracy cluster documents explain forecast html)
 target_sources(ampbench_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 target_link_libraries(ampbench_reports PUBLIC ampbench_findings ampbench_accuracy)

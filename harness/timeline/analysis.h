@@ -27,15 +27,27 @@ struct StepFigures {
   StepKind kind = StepKind::steady;
 };
 
-// A typical step in equal slices of time.
-struct Slice {
-  std::optional<Phase> phase;               // The host's; empty once it has left the step.
-  KernelClass kind = KernelClass::unknown;  // Of most of the GPU's work.
-  double busy = 0;                          // From 0 to 1.
+// A phase, an operation or a kernel on a timeline, or several short ones that follow each other.
+struct SketchSpan {
+  enum class What : std::uint8_t { phase, work, copy, wait };
+
+  double start_ms = 0, ms = 0;
+  std::size_t name = 0, launched_by = 0;  // Places in Sketch::names.
+  What what = What::work;
+  KernelClass kind = KernelClass::unknown;
+  Arithmetic type = Arithmetic::unknown;  // Of a matmul.
+  int count = 1;                          // With more, the fields but for the times are the longest one's.
 };
+struct SketchLane {
+  std::string title;
+  bool on_gpu = false;
+  std::vector<SketchSpan> spans;  // By start, and never more than a few thousand.
+};
+// The median step, from when the CPU begins it until its last kernel ends.
 struct Sketch {
   double ms = 0;
-  std::vector<Slice> slices;
+  std::vector<std::string> names;  // Whole ones. The first is empty.
+  std::vector<SketchLane> lanes;
 };
 Sketch sketch_of(const Focus& focus, const Loop& loop, const Steps& steps);
 

@@ -1,14 +1,15 @@
 #include "reports/documents/page.h"
 
+#include <algorithm>
 #include <functional>
-#include <set>
 
 #include "harness/core/text.h"
 #include "harness/findings/from_run.h"
 #include "reports/accuracy/accuracy.h"
 #include "reports/cluster/cluster.h"
+#include "reports/documents/page_heading.h"
 #include "reports/forecast/forecast_report.h"
-#include "reports/fp8_break_even.h"
+#include "reports/forecast/forecast_words.h"
 #include "reports/html/charts.h"
 #include "reports/html/markup.h"
 #include "reports/notes.h"
@@ -46,28 +47,32 @@ std::string tables_section(const Section& section, Table (*make)(const WorkloadG
 }
 
 std::string script_answer(const Part& part) {
-  const std::string why = why_not_more(part.group);
   const auto lines = lines_to_paste(part.group, part.run->advice);
-  return (why.empty() ? "" : element("p", why)) +
+  return html::paragraph(why_not_more(part.group)) +
          (lines ? element("p", lines->title + ":") + html::code_block(lines->code) : "");
 }
 
+std::string section_verdict(const Section& section) {
+  std::string text;
+  for (const std::string& sentence : device_sentences(section))
+    text += "<p>" + element("strong", sentence) + "</p>";
+  for (const Part& part : section.parts)
+    text +=
+        element("p", (section.parts.size() > 1 ? part.device + ": " : "") + verdict_sentence(part.group)) +
+        script_answer(part);
+  return text;
+}
+
 std::string verdict_list(const std::vector<Section>& sections) {
+  if (sections.size() == 1) return section_verdict(sections[0]);
   std::string list;
   for (std::size_t i = 0; i < sections.size(); ++i) {
-    const Section& section = sections[i];
-    const WorkloadGroup& first = section.parts[0].group;
-    list += fmt::format("<dt><a href=#w{}>{}</a>{}</dt><dd>", i, html::escaped(first.name),
-                        element("small", size_text(first.cases[0].result->spec)));
-    for (const std::string& sentence : device_sentences(section))
-      list += "<p>" + element("strong", sentence) + "</p>";
-    for (const Part& part : section.parts)
-      list +=
-          element("p", (section.parts.size() > 1 ? part.device + ": " : "") + verdict_sentence(part.group)) +
-          script_answer(part);
-    list += "</dd>\n";
+    const WorkloadGroup& first = sections[i].parts[0].group;
+    list +=
+        fmt::format("<dt><a href=#w{}>{}</a>{}</dt><dd>{}</dd>\n", i, html::escaped(first.name),
+                    element("small", size_text(first.cases[0].result->spec)), section_verdict(sections[i]));
   }
-  return list.empty() ? "" : "<section><h2>Verdict</h2><dl class=verdicts>" + list + "</dl></section>\n";
+  return list.empty() ? "" : "<dl class=verdicts>" + list + "</dl>";
 }
 
 std::string notes_list(const Part& part) {
@@ -98,29 +103,70 @@ std::string figure_details(const Part& part) {
            html::table(engine_table(group));
   const std::string in_flight =
       part.run->platform.device.kind == "cpu" ? "" : html::table(in_flight_table(group));
-  return html::table(step_table(group)) + html::table(phase_table(group)) + in_flight +
-         html::table(one_time_table(group)) + html::table(convolution_table(group, 40));
+  return html::table(step_table(group)) + html::table(phase_table(group)) +
+         html::table(script_change_table(group)) + in_flight + html::table(one_time_table(group)) +
+         html::table(convolution_table(group, 40));
+}
+
+// These would read as a second forecast, so they are folded away.
+std::string lower_bound_charts(const Section& section) {
+  const std::string charts =
+      section_verdict(section) + titled("Ideal speed-up, modelled", html::speedup_bars(section)) +
+      titled("Each phase's lower bound, modelled", html::phase_bars(section)) +
+      titled("Ideal speed-up against batch size, modelled", for_each_part(section, html::batch_plot));
+  const bool has_forecast = std::ranges::any_of(section.parts[0].group.cases, [](const LabelledCase& entry) {
+    return forecast_in(*entry.result) != nullptr;
+  });
+  return has_forecast ? html::folded_away("If every kernel ran at the card's published peaks", charts)
+                      : charts;
+}
+
+std::string timing_charts(const Section& section) {
+  return titled("Speed-up", html::speedup_bars(section)) +
+         (section.parts.size() > 1
+              ? titled("From one run to the next", html::change_between_runs(section))
+              : titled("Where the change comes from", html::change_from_baseline(section.parts[0]))) +
+         titled("Where a step's time goes", html::phase_bars(section)) +
+         titled("GPU, CPU and waiting time", html::in_flight_bars(section)) +
+         titled("Speed-up against batch size", for_each_part(section, html::batch_plot));
 }
 
 std::string workload_section(const Section& section, std::size_t index) {
   const Part& first = section.parts[0];
+  const CaseSpec& spec = first.group.cases[0].result->spec;
   const bool modelled = first.run->platform.source == "modelled";
-  const std::string details =
-      section.parts.size() == 1 ? first.group.details : size_text(first.group.cases[0].result->spec);
-  return fmt::format("<section id=w{}>", index) + element("h2", first.group.name) +
-         element("small", details) +
-         titled(modelled ? "Ideal speed-up, modelled" : "Speed-up", html::speedup_bars(section)) +
-         titled(modelled ? "Each phase's floor, modelled" : "Where a step's time goes",
-                html::phase_bars(section)) +
-         titled("Device, host and waiting time", html::in_flight_bars(section)) +
-         tables_section(section, script_change_table) + tables_section(section, layout_table) +
-         tables_section(section, search_table) +
-         titled(modelled ? "Ideal speed-up against batch size, modelled" : "Speed-up against batch size",
-                for_each_part(section, html::batch_plot)) +
-         titled("Layers on a roofline", for_each_part(section, layer_details)) +
-         tables_section(section, activity_table) + titled("Causes", for_each_part(section, causes_list)) +
-         for_each_part(section, advice_list) + titled("Notes", for_each_part(section, notes_list)) +
+  return fmt::format("<section id=w{}>", index) +
+         element("h2", (modelled ? "Lower bounds: " : "") + first.group.name) +
+         html::caption(section.parts.size() == 1 ? first.group.details : size_text(spec)) +
+         (modelled ? lower_bound_charts(section) : timing_charts(section)) +
+         titled("Causes", for_each_part(section, causes_list)) + for_each_part(section, advice_list) +
+         tables_section(section, layout_table) + tables_section(section, search_table) +
+         titled(spec.subject == SubjectKind::library ? "Cases on a roofline" : "Layers on a roofline",
+                for_each_part(section, layer_details)) +
+         tables_section(section, activity_table) + titled("Notes", for_each_part(section, notes_list)) +
          html::folded_away("The figures", for_each_part(section, figure_details)) + "</section>\n";
+}
+
+// The heading names a lone device, so its column would only take room.
+std::string table_of_all(Table table, Runs runs, std::string_view id) {
+  const auto device = std::ranges::find(table.header, "device");
+  if (runs.size() == 1 && device != table.header.end()) {
+    for (auto& row : table.rows) row.erase(row.begin() + (device - table.header.begin()));
+    table.header.erase(device);
+  }
+  return html::sortable_table(table, id);
+}
+
+std::string operations_section(Runs runs) {
+  const std::vector<std::string> names = run_names(runs);
+  std::string rooflines;
+  for (std::size_t i = 0; i < std::min(runs.size(), kMostSections); ++i) {
+    const std::string plot = html::operation_roofline(runs[i]);
+    rooflines += plot.empty() || runs.size() == 1 ? plot : element("h4", names[i]) + plot;
+  }
+  return boxed("Operations",
+               html::operation_bars(runs) + titled("On a roofline", rooflines) +
+                   titled("All operations", table_of_all(operation_table(runs), runs, "operations")));
 }
 
 // Errors need the real model, and timing may not, so each table says what it stands on.
@@ -133,10 +179,10 @@ std::string error_beside_speed(const std::vector<Section>& sections, const accur
   }
   if (tables.empty())
     tables = element("p", "No run here times this workload with the same layers kept in FP32.");
-  return boxed("Error beside speed: " + report.workload,
-               element("small", fmt::format("Errors at {}. {}", subject_text(report),
-                                            accuracy_source_sentence(report))) +
-                   tables);
+  return boxed(
+      "Error beside speed: " + report.workload,
+      html::caption(fmt::format("Errors at {}. {}", subject_text(report), accuracy_source_sentence(report))) +
+          tables);
 }
 
 std::string run_details(const Results& run, const std::string& name) {
@@ -162,42 +208,34 @@ std::string run_details(const Results& run, const std::string& name) {
   entry("SM clock", clocks ? fmt::format("{} to {} MHz", clocks->sm_mhz_low, clocks->sm_mhz_high) : "");
   entry("throttling", !clocks ? "" : clocks->throttling.empty() ? "none" : join(clocks->throttling, ", "));
   for (const auto& [library, version] : run.platform.software) entry(library, version);
-  return element("h3", name) + "<dl>" + list + "</dl>\n";
+  return element("h3", name) + "<dl class=facts>" + list + "</dl>\n";
 }
 
 }  // namespace
 
 std::string results_html(Runs saved, std::span<const accuracy::Report> accuracies) {
-  const std::vector<std::string> saved_names = run_names(saved);
-  std::set<std::string> sentences;
-  std::string about;
-  for (std::size_t i = 0; i < saved.size(); ++i) {
-    sentences.insert(source_sentence(saved[i].platform));
-    if (saved[i].shared_the_machine())
-      sentences.insert((saved.size() > 1 ? saved_names[i] + ": " : "") + other_work_sentence(saved[i]));
-    if (!saved[i].complete)
-      sentences.insert("The run on " + saved_names[i] + " has not finished; these are the cases that have.");
-    if (const auto fp8 = fp8_break_even(saved[i])) sentences.insert(fp8->sentence);
-    about += run_details(saved[i], saved_names[i]);
-  }
   const std::vector<Results> runs = merge_shards(saved);
-  const std::vector<std::string> names = run_names(runs);
   std::vector<Section> sections = sections_of(runs);
+  html::Heading heading = results_heading(saved, runs, sections);
   if (sections.size() > kMostSections) {
-    sentences.insert(
+    heading.sentences.push_back(
         fmt::format("Only the first {} of {} workloads have a section; the table has every case.",
                     kMostSections, sections.size()));
     sections.resize(kMostSections);
   }
-  std::string page = boxed("Shards and cards", html::bullets(cluster_notes(saved))) + forecast_html(runs) +
-                     verdict_list(sections);
+  const bool modelled = heading.source == "modelled";
+  std::string page = boxed("Shards and cards", html::bullets(cluster_notes(saved))) +
+                     boxed(modelled ? "Speed-ups at a glance, modelled" : "Speed-ups at a glance",
+                           html::overview_bars(sections)) +
+                     (modelled ? forecast_html(runs) : boxed("Verdict", verdict_list(sections)));
   for (std::size_t i = 0; i < sections.size(); ++i) page += workload_section(sections[i], i);
   for (const accuracy::Report& report : accuracies)
     page += error_beside_speed(sections, report) + accuracy_sections(report);
-  page += boxed("All cases", html::sortable_table(case_table(runs), "cases")) +
-          boxed("Operations", html::sortable_table(operation_table(runs), "operations"));
-  return html::document("ampbench: " + join(names, ", "), runs[0].platform.source,
-                        {sentences.begin(), sentences.end()}, page + boxed("Devices and versions", about));
+  page += boxed("All cases", table_of_all(case_table(runs), runs, "cases")) + operations_section(runs);
+  const std::vector<std::string> names = run_names(saved);
+  std::string about;
+  for (std::size_t i = 0; i < saved.size(); ++i) about += run_details(saved[i], names[i]);
+  return html::document(heading, page + boxed("Devices and versions", about));
 }
 
 }  // namespace ampbench

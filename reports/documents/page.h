@@ -1,3 +1,4 @@
+// The page of `run`, `plan` and `report`.
 #pragma once
 
 #include "harness/accuracy/report.h"

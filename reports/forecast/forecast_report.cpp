@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "reports/forecast/forecast_words.h"
+#include "reports/html/bar_chart.h"
+#include "reports/html/colours.h"
 #include "reports/html/markup.h"
 #include "reports/terminal.h"
 
@@ -30,36 +32,34 @@ std::vector<Section> forecast_sections(Runs runs) {
 
 // Each case's interval and median on one logarithmic axis, since cards differ a hundredfold.
 std::string interval_chart(const Section& section) {
-  std::vector<std::pair<std::string, Estimate>> rows;
+  std::vector<std::pair<const Part*, const LabelledCase*>> rows;
+  double least = INFINITY;
+  double most = 0;
   for (const Part& part : section.parts) {
-    for (const auto& [label, result] : part.group.cases) {
-      if (const Forecast* forecast = forecast_in(*result);
-          forecast != nullptr && forecast->step_ms.low > 0 && rows.size() < html::kMostRows)
-        rows.emplace_back(short_gpu_name(part.device) + ", " + label, forecast->step_ms);
+    for (const LabelledCase& entry : part.group.cases) {
+      const Forecast* forecast = forecast_in(*entry.result);
+      if (forecast == nullptr || !(forecast->step_ms.low > 0) || rows.size() == html::kMostRows) continue;
+      rows.emplace_back(&part, &entry);
+      least = std::min(least, forecast->step_ms.low);
+      most = std::max(most, forecast->step_ms.high);
     }
   }
   if (rows.size() < 2) return "";
-  double least = rows[0].second.low;
-  double most = 0;
-  for (const auto& [name, ms] : rows) {
-    least = std::min(least, ms.low);
-    most = std::max({most, ms.high, 1.01 * least});
+  html::BarChart chart(html::scale_around(least, most, html::Spacing::logarithmic));
+  const Part* last = nullptr;
+  for (const auto& [part, entry] : rows) {
+    if (section.parts.size() > 1 && part != last) chart.add_heading(short_gpu_name(part->device));
+    last = part;
+    const Estimate& ms = forecast_in(*entry->result)->step_ms;
+    const std::string figure = estimate_text(ms) + " ms";
+    chart.add_row({.label = entry->label,
+                   .marks = chart.bar(ms.low, ms.high, "range " + html::case_colour(entry->result->spec),
+                                      entry->label + ": " + figure) +
+                            chart.line(ms.median),
+                   .figure = figure});
   }
-  const auto across = [&](double ms) { return 250 + 330 * std::log(ms / least) / std::log(most / least); };
-  std::string chart = fmt::format(
-      R"(<svg viewBox="0 0 720 {}" role="img" aria-label="Forecast step times" style="width:100%;max-width:900px;font-size:12px">)",
-      20 * rows.size() + 6);
-  double y = -8;
-  for (const auto& [name, ms] : rows) {
-    y += 20;
-    chart += fmt::format(
-        R"(<text x="240" y="{0}" dy="4" text-anchor="end" fill="currentColor">{1}</text>)"
-        R"(<line x1="{2:.1f}" x2="{3:.1f}" y1="{0}" y2="{0}" stroke="currentColor" stroke-width="6" stroke-linecap="round" opacity="0.25"/>)"
-        R"(<circle cx="{4:.1f}" cy="{0}" r="4" fill="currentColor"/><text x="{3:.1f}" y="{0}" dx="8" dy="4" fill="currentColor">{5} ms</text>)",
-        y, html::escaped(shortened(name, 38)), across(ms.low), across(ms.high), across(ms.median),
-        estimate_text(ms));
-  }
-  return chart + "</svg>\n";
+  return chart.html("ms a step, on a logarithmic scale; further left is faster") +
+         html::legend({{"mark", "forecast"}, {"plain", "90% interval"}});
 }
 
 }  // namespace
@@ -78,17 +78,27 @@ std::string forecast_text(Runs runs, bool bold) {
 }
 
 std::string forecast_html(Runs runs) {
+  const std::string answer = forecast_answer(runs);
   std::string page;
   for (const Section& section : forecast_sections(runs)) {
-    page += html::boxed(
-        "Forecast: " + section.parts[0].group.name,
-        html::element("p", forecast_verdict(section)) +
-            html::element("small", as_sentence(forecast_details(section)) + " " + kForecastSentence) +
-            html::table(forecast_table(section)) +
-            html::titled("Step time, on a logarithmic scale", interval_chart(section)) +
-            html::findings_list(forecast_findings(section)) + html::bullets(forecast_notes(section)));
+    const std::string verdict = forecast_verdict(section);
+    page += html::boxed("Forecast: " + section.parts[0].group.name,
+                        html::caption(forecast_details(section)) +
+                            html::paragraph(answer == "Forecast: " + verdict ? "" : verdict) +
+                            interval_chart(section) + html::table(forecast_table(section)) +
+                            html::findings_list(forecast_findings(section)) +
+                            html::bullets(forecast_notes(section)));
   }
   return page;
+}
+
+std::string forecast_answer(Runs runs) {
+  constexpr std::size_t kLongest = 170;  // Room for the doubt that may follow the first sentence.
+  const std::vector<Section> sections = forecast_sections(runs);
+  if (sections.empty()) return "";
+  const Section& first = sections[0];
+  return fmt::format("Forecast{}: {}", sections.size() > 1 ? " for " + first.parts[0].group.name : "",
+                     html::leading_sentences(forecast_verdict(first), kLongest));
 }
 
 std::vector<std::string> forecast_columns() {

@@ -1,7 +1,7 @@
+// An SVG with two axes. Places are percentages, so it fills any width while its text keeps its size.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "reports/html/scale.h"
 
 namespace ampbench::html {
 
@@ -9,35 +9,38 @@ struct Point {
   double x, y;
 };
 
-enum class Axis { linear, logarithmic };
-
-// An SVG whose axes hold the given points.
-class Plot {
- public:
-  explicit Plot(const std::vector<Point>& points, Axis x = Axis::logarithmic, Axis y = Axis::logarithmic);
-
-  [[nodiscard]] Point low() const { return low_; }
-  [[nodiscard]] Point high() const { return high_; }
-
-  void line(const std::vector<Point>& points, const std::string& classes);
-  void dot(Point at, const std::string& classes, const std::string& title, int radius = 4);
-  void box(Point low, Point high, const std::string& classes, const std::string& title);
-  void x_tick(double x);
-  void y_tick(double y, const std::string& unit);
-  void add_ticks(const std::string& y_unit = "");
-  [[nodiscard]] std::string svg(const std::string& x_title, const std::string& description);
-
- private:
-  [[nodiscard]] double across(double x) const;
-  [[nodiscard]] double down(double y) const;
-  void text(double x, double y, const char* anchor, const std::string& words);
-
-  Axis x_, y_;
-  Point low_{1e300, 1e300}, high_{-1e300, -1e300};
-  std::string body_;
+struct AxisTitles {
+  std::string x, y;
 };
 
-// Round numbers in the range, at most about eight.
-std::vector<double> ticks_between(double low, double high, Axis axis = Axis::logarithmic);
+class Plot {
+ public:
+  // Its axes hold these points.
+  Plot(const std::vector<Point>& points, Spacing x, Spacing y);
+
+  [[nodiscard]] const Scale& x() const { return x_; }
+  [[nodiscard]] const Scale& y() const { return y_; }
+
+  // A tip is plain text, shown on hover.
+  void line(const std::vector<Point>& points, const std::string& classes);
+  void dot(Point at, const std::string& classes, const std::string& tip, int radius = 4);
+  void box(Point low, Point high, const std::string& classes, const std::string& tip);
+  void label(Point at, const std::string& words);  // Above the point, and running towards the middle.
+
+  void x_tick(double x, const std::string& words);
+  void x_name(double x, const std::string& name);  // A tick with a long, slanted text.
+  void add_x_ticks();
+  void add_y_ticks(const std::string& unit = "");
+
+  [[nodiscard]] std::string html(const AxisTitles& titles) const;
+
+ private:
+  [[nodiscard]] double down(double y) const { return 100 - y_.percent(y); }
+
+  Scale x_, y_;
+  std::string grid_, body_;
+  int names_ = 0;
+  std::size_t longest_name_ = 0;
+};
 
 }  // namespace ampbench::html

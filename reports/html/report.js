@@ -1,5 +1,5 @@
 "use strict";
-// Rows only move and hide here. No text is ever parsed as markup.
+// Sorting, copying and tooltips. The page reads whole without them, and no text is ever parsed as markup.
 const VISIBLE_ROWS = 300;
 
 for (const box of document.querySelectorAll(".sortable")) {
@@ -39,4 +39,62 @@ for (const box of document.querySelectorAll(".sortable")) {
   show();
 }
 
-addEventListener("beforeprint", () => document.querySelectorAll("section > details:last-child").forEach((part) => (part.open = true)));
+// A notebook's sandboxed frame is refused navigator.clipboard, but may still copy what is selected.
+async function copy(code) {
+  getSelection().selectAllChildren(code);
+  if (!document.execCommand("copy")) await navigator.clipboard.writeText(code.textContent);
+  getSelection().removeAllRanges();
+}
+
+for (const block of document.querySelectorAll(".code")) {
+  const button = block.appendChild(Object.assign(document.createElement("button"), { textContent: "Copy" }));
+  button.setAttribute("aria-live", "polite");
+  button.addEventListener("click", async () => {
+    // Where all copying is refused, the text stays selected.
+    button.textContent = await copy(block.querySelector("code")).then(() => "Copied", () => "Selected");
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  });
+}
+
+// The browser's own tooltips come late, are cut short, and never show on a touch screen.
+const tip = document.body.appendChild(Object.assign(document.createElement("div"), { className: "tip", hidden: true }));
+
+function tipOf(node) {
+  const title = node.matches("circle, rect") ? node.querySelector("title") : null;
+  if (title || node.title) node.dataset.tip = title ? title.textContent : node.title;
+  title?.remove();
+  node.removeAttribute("title");
+  return node.dataset.tip;
+}
+
+function showTip({ target, clientX, clientY }) {
+  const text = target instanceof Element && tipOf(target);
+  tip.hidden = !text;
+  if (!text) return;
+  tip.textContent = text;
+  tip.style.left = "0";  // So that it is measured at its full width.
+  const { width, height } = tip.getBoundingClientRect();
+  const room = document.documentElement.clientWidth;
+  tip.style.left = `${Math.max(8, Math.min(clientX + 12, room - width - 8))}px`;
+  tip.style.top = `${clientY + height + 24 < innerHeight ? clientY + 18 : Math.max(0, clientY - height - 12)}px`;
+}
+addEventListener("pointermove", showTip);
+addEventListener("pointerdown", showTip);
+addEventListener("scroll", () => (tip.hidden = true));
+document.documentElement.addEventListener("mouseleave", () => (tip.hidden = true));
+
+// In a notebook's frame, a link to a section would load the notebook itself.
+addEventListener("click", (event) => {
+  const link = event.target.closest?.("a[href^='#']");
+  if (!link || location.protocol !== "about:") return;
+  event.preventDefault();
+  document.querySelector(link.getAttribute("href")).scrollIntoView();
+});
+
+// Paper cannot be unfolded. A list of every layer would fill pages, and so stays as the reader left it.
+let unfolded = [];
+addEventListener("beforeprint", () => {
+  unfolded = [...document.querySelectorAll("details:not([open])")].filter((part) => !part.querySelector(".sortable"));
+  for (const part of unfolded) part.open = true;
+});
+addEventListener("afterprint", () => unfolded.forEach((part) => (part.open = false)));

@@ -18,6 +18,7 @@ int explain_script(ExplainFlags flags, const ScriptFlags& script_flags, const Fa
   return with_trace_as_written(script, [&](const std::filesystem::path& trace) {
     out.reset();
     flags.traces = {trace.string()};
+    flags.script_name = script.subject_name();
     return explain_traces(flags, fail_on);
   });
 }

@@ -74,7 +74,8 @@ int explain_traces(const ExplainFlags& flags, const FailOn& fail_on) {
   if (flags.traces.empty() || flags.traces.size() > 2)
     throw InputError(
         "name one trace, or an FP32 trace and then an AMP one; for a job's ranks, name their folder");
-  const std::vector<Explanation> all = explanations_of(flags.traces);
+  std::vector<Explanation> all = explanations_of(flags.traces);
+  all.at(0).script_name = flags.script_name;
   std::optional<OutputFolder> out;
   if (!flags.out.empty()) out.emplace(flags.out, flags.overwrite, "explain.json");
   fmt::print("{}", flags.json       ? json_of_all(all)

@@ -13,6 +13,7 @@ struct ExplainFlags {
   std::string out;
   bool json = false, overwrite = false;
   std::string fail_on;
+  std::string script_name;  // Where the trace is of a script that was just run.
 };
 
 int explain_traces(const ExplainFlags& flags, const FailOn& fail_on);
