@@ -46,6 +46,15 @@ std::string tables_section(const Section& section, Table (*make)(const WorkloadG
   return titled(title, body);
 }
 
+std::string causes_list(const Part& part) {
+  return html::findings_list(leading_causes(part.group, part.run->platform));
+}
+
+// One run of a script: what holds it back is then part of the answer, and goes beside the verdict.
+bool is_lone_script(const Section& section) {
+  return section.parts.size() == 1 && is_script_as_written(section.parts[0].group);
+}
+
 std::string script_answer(const Part& part) {
   const auto lines = lines_to_paste(part.group, part.run->advice);
   return html::paragraph(why_not_more(part.group)) +
@@ -60,7 +69,7 @@ std::string section_verdict(const Section& section) {
     text +=
         element("p", (section.parts.size() > 1 ? part.device + ": " : "") + verdict_sentence(part.group)) +
         script_answer(part);
-  return text;
+  return is_lone_script(section) ? text + causes_list(section.parts[0]) : text;
 }
 
 std::string verdict_list(const std::vector<Section>& sections) {
@@ -79,10 +88,6 @@ std::string notes_list(const Part& part) {
   std::vector<std::string> notes = group_notes(part.group);
   notes.insert(notes.end(), part.run->notes.begin(), part.run->notes.end());
   return html::bullets(notes);
-}
-
-std::string causes_list(const Part& part) {
-  return html::findings_list(leading_causes(part.group, part.run->platform));
 }
 
 std::string advice_list(const Part& part) { return html::table(advice_table(part.group, part.run->advice)); }
@@ -122,11 +127,11 @@ std::string lower_bound_charts(const Section& section) {
 }
 
 std::string timing_charts(const Section& section) {
-  return titled("Speed-up", html::speedup_bars(section)) +
-         (section.parts.size() > 1
-              ? titled("From one run to the next", html::change_between_runs(section))
-              : titled("Where the change comes from", html::change_from_baseline(section.parts[0]))) +
+  const bool one_run = section.parts.size() == 1;
+  return titled("From one run to the next", one_run ? "" : html::change_between_runs(section)) +
+         titled("Speed-up", html::speedup_bars(section)) +
          titled("Where a step's time goes", html::phase_bars(section)) +
+         titled("Where the change comes from", one_run ? html::change_from_baseline(section.parts[0]) : "") +
          titled("GPU, CPU and waiting time", html::in_flight_bars(section)) +
          titled("Speed-up against batch size", for_each_part(section, html::batch_plot));
 }
@@ -139,8 +144,9 @@ std::string workload_section(const Section& section, std::size_t index) {
          element("h2", (modelled ? "Lower bounds: " : "") + first.group.name) +
          html::caption(section.parts.size() == 1 ? first.group.details : size_text(spec)) +
          (modelled ? lower_bound_charts(section) : timing_charts(section)) +
-         titled("Causes", for_each_part(section, causes_list)) + for_each_part(section, advice_list) +
-         tables_section(section, layout_table) + tables_section(section, search_table) +
+         titled("Causes", is_lone_script(section) ? "" : for_each_part(section, causes_list)) +
+         for_each_part(section, advice_list) + tables_section(section, layout_table) +
+         tables_section(section, search_table) +
          titled(spec.subject == SubjectKind::library ? "Cases on a roofline" : "Layers on a roofline",
                 for_each_part(section, layer_details)) +
          tables_section(section, activity_table) + titled("Notes", for_each_part(section, notes_list)) +

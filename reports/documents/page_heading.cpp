@@ -8,6 +8,7 @@
 #include "reports/fp8_break_even.h"
 #include "reports/html/charts.h"
 #include "reports/notes.h"
+#include "reports/script_summary.h"
 #include "reports/verdict.h"
 
 namespace ampbench {
@@ -81,7 +82,27 @@ std::string time_answer(Runs runs) {
   return fmt::format("{} takes {} ms", quickest->name, milliseconds_text(*quickest->ms));
 }
 
+// Two runs of a script on one device are a before and an after. Empty for any other page.
+std::string before_and_after(std::span<const Section> sections) {
+  if (sections.size() != 1 || sections[0].parts.size() != 2) return "";
+  const Part& first = sections[0].parts[0];
+  const Part& last = sections[0].parts[1];
+  if (!is_script_as_written(first.group) || !is_script_as_written(last.group) ||
+      first.run->platform.device.name != last.run->platform.device.name)
+    return "";
+  const CaseResult& before = *first.group.cases[0].result;
+  const CaseResult& after = *last.group.cases[0].result;
+  if (before.spec.batch != after.spec.batch || before.spec.settings.mode != after.spec.settings.mode)
+    return "";
+  const Stat& from = before.timing->step_ms;
+  const Stat& to = after.timing->step_ms;
+  return fmt::format("As written, a step goes from {} to {} ms{}", milliseconds_text(from.median),
+                     milliseconds_text(to.median),
+                     from.low <= to.high && to.low <= from.high ? ", which is within noise" : "");
+}
+
 std::string measured_answer(Runs runs, std::span<const Section> sections) {
+  if (std::string change = before_and_after(sections); !change.empty()) return change;
   struct Best {
     const Part* part;
     const LabelledCase* entry;

@@ -13,6 +13,18 @@ namespace {
 constexpr std::size_t kVisibleRows = 300;
 constexpr std::size_t kLongestUnwrapped = 64;  // A longer cell is a sentence.
 
+// Our sentences put commands in backticks, as the terminal shows them.
+std::string prose(std::string_view raw) {
+  std::string html;
+  for (std::size_t open = raw.find('`'); open != raw.npos; open = raw.find('`')) {
+    const std::size_t close = raw.find('`', open + 1);
+    if (close == raw.npos) break;
+    html += escaped(raw.substr(0, open)) + element("code", raw.substr(open + 1, close - open - 1));
+    raw.remove_prefix(close + 1);
+  }
+  return html + escaped(raw);
+}
+
 // Figures align right, and words left. A class on the table is far smaller than one on each cell.
 std::string word_columns(const Table& table) {
   std::string classes;
@@ -85,15 +97,15 @@ std::string boxed(std::string_view title, const std::string& body) {
   return body.empty() ? "" : "<section>" + element("h2", title) + body + "</section>\n";
 }
 
-std::string paragraph(std::string_view raw) { return raw.empty() ? "" : element("p", raw); }
+std::string paragraph(std::string_view raw) { return raw.empty() ? "" : "<p>" + prose(raw) + "</p>"; }
 
 std::string caption(std::string_view raw) {
-  return raw.empty() ? "" : "<p class=caption>" + escaped(raw) + "</p>\n";
+  return raw.empty() ? "" : "<p class=caption>" + prose(raw) + "</p>\n";
 }
 
 std::string bullets(const std::vector<std::string>& raw_items) {
   std::string items;
-  for (const std::string& item : raw_items) items += element("li", item);
+  for (const std::string& item : raw_items) items += "<li>" + prose(item) + "</li>";
   return items.empty() ? "" : "<ul>" + items + "</ul>";
 }
 
@@ -119,8 +131,8 @@ std::string findings_list(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     list += "<dt>" + element("strong", finding.cause) +
             (finding.ms ? element("small", milliseconds_text(*finding.ms) + " ms") : "") + "</dt><dd>" +
-            element("p", as_sentence(finding.evidence)) + "<p class=advice>" +
-            escaped(as_sentence(finding.advice)) + "</p>" + code_block(finding.code.value_or("")) + "</dd>\n";
+            paragraph(as_sentence(finding.evidence)) + "<p class=advice>" +
+            prose(as_sentence(finding.advice)) + "</p>" + code_block(finding.code.value_or("")) + "</dd>\n";
   }
   return list.empty() ? "" : "<dl class=verdicts>" + list + "</dl>";
 }

@@ -82,7 +82,8 @@ std::string baseline_waterfall(const WorkloadGroup& group, const LabelledCase& e
                              profiled ? "The parts are from a separate pass under torch.profiler." : ""));
 }
 
-// The cases that both runs timed, those that changed most first. With none, each run's first like case.
+// The cases that both runs timed, a script as written first, and then those that changed most. With none,
+// each run's first like case.
 std::vector<CasePair> shared_cases(const WorkloadGroup& first, const WorkloadGroup& last) {
   std::map<CaseSpec, const LabelledCase*> timed;
   for (const LabelledCase& entry : first.cases) {
@@ -94,7 +95,8 @@ std::vector<CasePair> shared_cases(const WorkloadGroup& first, const WorkloadGro
       pairs.push_back({found->second, &entry});
   }
   std::ranges::stable_sort(pairs, std::greater(), [](CasePair pair) {
-    return std::abs(std::log(step_of(pair.last).median / step_of(pair.first).median));
+    return std::pair(pair.last->result->spec.settings.precision == Precision::as_is,
+                     std::abs(std::log(step_of(pair.last).median / step_of(pair.first).median)));
   });
   const CaseResult& before = *first.cases[0].result;
   const CaseResult& after = *last.cases[0].result;
@@ -144,8 +146,8 @@ std::string change_between_runs(const Section& section) {
   }
   return html.empty() ? ""
                       : caption(
-                            "The case that changed most. Runs do not alternate, so a machine's drift is "
-                            "part of the change; `ampbench compare` allows for it.") +
+                            "Runs do not alternate, so a machine's drift is part of the change; `ampbench "
+                            "compare` allows for it.") +
                             html;
 }
 

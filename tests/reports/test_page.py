@@ -111,6 +111,23 @@ def test_a_roof_is_published_or_else_says_that_it_is_not(page, saved):
     assert "published peaks of the Tesla T4" in text and "fp16: up to 65.0 TFLOP/s" in text
 
 
+def test_a_programs_own_phases_get_our_colours_and_stay_text(ampbench, page, build, program_at):
+    program = program_at(build / "tests/own_phases")
+    program("--device=cpu", "--side=8", "--budget=0", "--out=out")
+    text = (program.folder / "out/results.json").read_text()
+    renamed = text.replace('"fill"', json.dumps(HOSTILE)).replace('"sum"', '"bf16"')
+    (ampbench.folder / "own.json").write_text(renamed)
+    text = page("report", "own.json").read_text()
+    assert set(re.findall('<i class="([^"]*)" style', text)) == {"own-0", "own-1"}
+    assert "<img" not in text and HOSTILE in html.unescape(text)
+
+
+def test_accuracy_names_the_layers_on_its_axes(page):
+    path = page("accuracy", "gpt2", "--device=cpu", "--size=tiny", "--precision=bf16")
+    assert heading(path).endswith(": Safe with random weights: bf16")
+    assert re.findall('<text class="name[^>]*>(.*?)<', path.read_text()).count("layer.0.attn.qkv") == 2
+
+
 def test_a_long_step_keeps_its_time_in_a_bounded_number_of_spans(explained):
     trace = healthy(steps=1, after=lambda trace: [trace.launch(ADD, 7) for _ in range(6000)])
     lane = explained(trace).read_text().split('aria-label="GPU"')[1].split("</svg>")[0]
