@@ -1,4 +1,4 @@
-// One rule for each cause, and what they share. docs/explain.md gives each rule's threshold.
+// One rule for each cause, and what they share. docs/dev/trace-analysis.md gives their thresholds.
 #pragma once
 
 #include "harness/findings/rules.h"

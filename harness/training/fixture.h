@@ -1,4 +1,4 @@
-// A few training steps as PyTorch computed them, and their replay. docs/fixtures.md has the format.
+// A few training steps as PyTorch computed them, and their replay. See docs/dev/fixtures.md.
 #pragma once
 
 #include "harness/backend/backend.h"

@@ -1,4 +1,4 @@
-// accuracy.json. docs/accuracy.md describes the fields.
+// accuracy.json. docs/output.md describes the fields.
 #pragma once
 
 #include "harness/accuracy/report.h"

@@ -9,10 +9,14 @@ import pytest
 from arrays import npy, safetensors
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # At the tiny size, since the commands' meaning is under test and not their figures.
 SHORTER = {"run": ["--size=tiny", "--budget=0"], "accuracy": ["--size=tiny"], "selftest": ["--quick"]}
 NEEDS_A_GPU = ("cuda:", "--measure")
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def commands_in(page):
@@ -58,12 +62,12 @@ def supply_files(ampbench, words):
             place > 0
             and words[0] in ("report", "compare")
             and not word.startswith("-")
-            and not words[place - 1].startswith("-")
+            and (words[place - 1] in ("--base", "--new") or not words[place - 1].startswith("-"))
         ):
             ampbench.quick_run("linear", "--precision=fp32,fp16", "--out", word)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=name_of)
 def test_the_commands_run(ampbench, page):
     for words in filter(is_runnable, commands_in(page)):
         words = words[: words.index(">")] if ">" in words else words
@@ -84,7 +88,7 @@ def test_the_commands_run(ampbench, page):
         assert done.returncode in ((0, 1) if words[0] == "compare" else (0,)), (words, done.stderr)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
@@ -94,3 +98,17 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_index_of_its_folder_lists_each_page():
+    for page in PAGES:
+        index = page.with_name("README.md") if page.parent.name == "dev" else ROOT / "README.md"
+        assert page == index or f"({page.relative_to(index.parent)}" in index.read_text(), page
+
+
+def test_the_pages_that_the_sources_name_exist():
+    folders = ["benchmarks", "cmake", "examples", "harness", "kernels", "python", "reports", "tools"]
+    for source in (path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file()):
+        if "__pycache__" not in source.parts:
+            for named in re.findall(rb"\bdocs/[\w/-]+\.(?:md|svg)", source.read_bytes()):
+                assert (ROOT / named.decode()).exists(), source

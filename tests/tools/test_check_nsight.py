@@ -19,4 +19,4 @@ def test_a_workload_and_a_script_are_explained_case_by_case(program_at, repo):
 
 def test_without_nsys_it_says_how_to_get_it(program_at, repo, build):
     done = program_at(sys.executable)(repo / "tools/check-nsight", env={"PATH": "/absent"}, code=2)
-    assert "docs/nsight.md" in done.stderr
+    assert "docs/dev/verification.md" in done.stderr

@@ -1,4 +1,4 @@
-// Which card is played, and what goes wrong with it. docs/simulated-gpu.md lists the spellings.
+// Which card is played, and what goes wrong with it. docs/dev/simulated-gpu.md lists the spellings.
 #pragma once
 
 #include <cstddef>
