@@ -1,4 +1,5 @@
-# The relocatable tree that `cmake --install` writes, tools/bundle packs, and a wheel holds. See docs/dev/packaging.md.
+# The relocatable tree that `cmake --install` writes, tools/bundle packs, and a wheel holds.
+# See docs/dev/packaging.md.
 option(AMPBENCH_CARRY_LIBRARIES "Install the shared libraries that ours need, unless auditwheel is to add them" ON)
 set(AMPBENCH_MORE_MODULES "" CACHE STRING "CUDA modules of another major version to install, with their .needs")
 
