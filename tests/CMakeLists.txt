@@ -9,7 +9,7 @@ if(NVTX_INCLUDE_DIR)
   target_include_directories(ampbench_nvtx_recorder SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS harness/*/*_test.cpp reports/*_test.cpp tools/*_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS harness/*_test.cpp reports/*_test.cpp tools/*_test.cpp)
 add_executable(ampbench_tests ${sources})
 # Optimising the test frameworks' templates would take far longer than it saves.
 target_compile_options(ampbench_tests PRIVATE -O0)

@@ -15,5 +15,5 @@ else()
   target_link_libraries(ampbench_tests PRIVATE ampbench_fuzz_targets)
 endif()
 
-add_executable(classify_kernels ${PROJECT_SOURCE_DIR}/tests/traces/classify_kernels.cpp)
+add_executable(classify_kernels ${PROJECT_SOURCE_DIR}/tests/harness/timeline/classify_kernels.cpp)
 target_link_libraries(classify_kernels PRIVATE ampbench_timeline)

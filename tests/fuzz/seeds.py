@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(TESTS / "traces"), str(TESTS / "accuracy")]
+sys.path[:0] = [str(TESTS / "harness/timeline"), str(TESTS / "harness/accuracy")]
 
 from arrays import npy, safetensors  # noqa: E402
 from made_traces import Trace, healthy, write_nvprof  # noqa: E402
@@ -23,9 +23,9 @@ def main(program, folder):
     trace = healthy(steps=2)
     put("trace", "gpu", json.dumps(trace.kineto()).encode())
     put("trace", "gzipped", gzip.compress(json.dumps(trace.kineto()).encode()))
-    recorded = json.loads(gzip.decompress((TESTS / "traces/recorded/correct.json.gz").read_bytes()))[
-        "traceEvents"
-    ]
+    recorded = json.loads(
+        gzip.decompress((TESTS / "harness/timeline/recorded/correct.json.gz").read_bytes())
+    )["traceEvents"]
     telling = ("conv", "mm", "_amp_", "Optimizer", "norm", "clamp", "mul_", "item", "MmBackward")
     put(
         "trace",

@@ -130,7 +130,7 @@ def test_mistakes_are_exceptions_that_say_the_cause():
 
 
 def test_explain_takes_a_path_or_a_profiler(repo):
-    assert ampbench.explain(repo / "tests/traces/recorded/bf16.json.gz").json["precision"] == "bf16"
+    assert ampbench.explain(repo / "tests/harness/timeline/recorded/bf16.json.gz").json["precision"] == "bf16"
     with torch.profiler.profile(record_shapes=True) as profiler:
         nn.Linear(8, 8)(torch.ones(8, 8))
     assert [ampbench.explain(profiler).json["precision"] for _ in range(2)] == ["fp32"] * 2

@@ -55,7 +55,7 @@ def test_advice_tries_a_graph_on_a_gpu(tmp_path):
 
 
 def test_a_traces_operations_run(tmp_path, repo):
-    trace = repo / "tests/traces/recorded/fp32.json.gz"
+    trace = repo / "tests/harness/timeline/recorded/fp32.json.gz"
     simulate("run", "--from-trace", trace, "--precision=fp32,fp16", "--budget=0", "--out", tmp_path)
     assert [case["status"] for case in json.loads((tmp_path / "results.json").read_text())["cases"]] == [
         "ok"

@@ -1,4 +1,4 @@
-// The rules on a run's own figures. tests/traces has them on traces.
+// The rules on a run's own figures. tests/harness/timeline has them on traces.
 #include <gtest/gtest.h>
 
 #include "harness/findings/from_run.h"

@@ -7,7 +7,7 @@ import pytest
 
 @pytest.fixture
 def case(explain, repo):
-    return lambda *names: explain(*(repo / f"tests/traces/cases/{name}.json.gz" for name in names))
+    return lambda *names: explain(*(repo / f"tests/harness/timeline/cases/{name}.json.gz" for name in names))
 
 
 @pytest.mark.parametrize(

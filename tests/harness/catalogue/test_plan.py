@@ -164,7 +164,7 @@ def test_a_trace_from_a_cpu_is_forecast_too(ampbench, repo):
     _, half = plan(
         ampbench,
         "--from-trace",
-        repo / "tests/traces/recorded/fp32.json.gz",
+        repo / "tests/harness/timeline/recorded/fp32.json.gz",
         "--gpu=T4",
         "--precision=fp32,fp16",
     )

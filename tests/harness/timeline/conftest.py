@@ -22,4 +22,4 @@ def explain(ampbench):
 @pytest.fixture
 def recorded(repo):
     """PyTorch's own traces, from tools/make-traces."""
-    return lambda name: repo / f"tests/traces/recorded/{name}.json.gz"
+    return lambda name: repo / f"tests/harness/timeline/recorded/{name}.json.gz"

@@ -48,7 +48,7 @@ def test_a_traces_operations_are_measured_by_their_counts(ampbench, recorded):
 
 @pytest.mark.parametrize(("model", "operation"), [("r3d-18", "by 64x64x3x3x3"), ("whisper", "attention")])
 def test_newer_models_replay_and_every_file_gives_the_coverage(ampbench, repo, model, operation):
-    trace = repo / f"tests/traces/cases/{model}.json.gz"
+    trace = repo / f"tests/harness/timeline/cases/{model}.json.gz"
     done = ampbench.quick_run("--from-trace", trace, "--precision=fp32", "--layout=channels_last")
     (case,) = ampbench.results()["cases"]
     assert (case["workload"], case["subject"]) == (model, "trace")
@@ -84,7 +84,10 @@ def test_a_convolution_with_same_padding_is_replayed(ampbench):
 
 
 def test_compare_takes_two_traces_for_one_model_only_if_told_to(ampbench, repo, recorded):
-    for out, trace in {"a": recorded("fp32"), "b": repo / "tests/traces/cases/mlp-fp32.json.gz"}.items():
+    for out, trace in {
+        "a": recorded("fp32"),
+        "b": repo / "tests/harness/timeline/cases/mlp-fp32.json.gz",
+    }.items():
         (ampbench.folder / "trace.json.gz").write_bytes(trace.read_bytes())
         flags = "--from-trace=trace.json.gz", "--precision=fp32", "--layout=contiguous"
         ampbench.quick_run(*flags, "--out", out)

@@ -1,4 +1,4 @@
-// Prints the class and type of each kernel name on standard input, for tests/traces/test_library_kernels.py.
+// Prints the class and type of each kernel name on standard input, for test_library_kernels.py.
 #include <iostream>
 
 #include "harness/timeline/kernel_names.h"

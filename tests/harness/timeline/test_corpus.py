@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 CORPUS = (
-    Path(os.environ.get("AMPBENCH_CORPUS", Path(__file__).resolve().parents[3] / "shared/data")) / "traces"
+    Path(os.environ.get("AMPBENCH_CORPUS", Path(__file__).resolve().parents[4] / "shared/data")) / "traces"
 )
 pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus of traces; set AMPBENCH_CORPUS")
 

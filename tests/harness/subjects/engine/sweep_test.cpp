@@ -4,7 +4,7 @@
 
 #include "harness/results/baselines.h"
 #include "harness/subjects/engine/matrix.h"
-#include "tests/harness/subjects/limited_backend.h"
+#include "tests/harness/subjects/engine/limited_backend.h"
 
 namespace ampbench {
 namespace {
