@@ -92,12 +92,12 @@ Kernel<MapArgs> pick_activation(DType type, bool backward) {
 
 Kernel<MapArgs> activation_kernel(ActivationKind kind, DType type) {
   return dispatch_activation(
-      kind, [&](auto chosen) { return pick_activation<decltype(chosen)::kValue>(type, false); });
+      kind, [&](auto chosen) { return pick_activation<decltype(chosen)::kValue>(type, /*backward=*/false); });
 }
 
 Kernel<MapArgs> activation_backward_kernel(ActivationKind kind, DType type) {
   return dispatch_activation(
-      kind, [&](auto chosen) { return pick_activation<decltype(chosen)::kValue>(type, true); });
+      kind, [&](auto chosen) { return pick_activation<decltype(chosen)::kValue>(type, /*backward=*/true); });
 }
 
 Kernel<DropoutArgs> dropout_kernel(DType type) {

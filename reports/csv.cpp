@@ -44,13 +44,15 @@ class CsvRow {
 
   template <class T>
   void add(const std::string& name, const std::optional<T>& value) {
-    value ? add(name, *value) : put(name, "");
+    if (!value) return put(name, "");
+    add(name, *value);
   }
 
   // A member of something that the case may lack.
   template <class Owner, class Member>
   void add(const std::string& name, const std::optional<Owner>& owner, const Member& member) {
-    owner ? add(name, std::invoke(member, *owner)) : put(name, "");
+    if (!owner) return put(name, "");
+    add(name, std::invoke(member, *owner));
   }
 
   std::vector<std::string> names, cells;

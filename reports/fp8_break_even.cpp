@@ -49,19 +49,18 @@ std::vector<LinearTimes> linear_times(const Results& run) {
 std::optional<Fp8BreakEven> fp8_break_even(const Results& run) {
   const std::vector<LinearTimes> all = linear_times(run);
   if (all.empty() || run.platform.source == "simulated") return std::nullopt;
-  auto first = all.end();
-  while (first != all.begin() && first[-1].fp8_ms < first[-1].bf16_ms) --first;
-  const LinearTimes& shown = first == all.end() ? all.back() : *first;
+  std::size_t first = all.size();
+  while (first > 0 && all[first - 1].fp8_ms < all[first - 1].bf16_ms) --first;
+  const LinearTimes& shown = first == all.size() ? all.back() : all[first];
   const std::string ratio =
       fmt::format("with its scaling, it is {:.2f}x as fast as BF16", shown.bf16_ms / shown.fp8_ms);
   const std::string& device = run.platform.device.name;
-  if (first == all.end())
+  if (first == all.size())
     return Fp8BreakEven{fmt::format("On {}, FP8 does not pay up to {}, the largest size timed: {}.", device,
                                     shown.shape, ratio)};
-  return Fp8BreakEven{
-      fmt::format("On {}, FP8 pays from {} (rows x in x out){}: there, {}.", device, shown.shape,
-                  first == all.begin() ? ", the smallest size timed" : "", ratio),
-      shown.shape};
+  return Fp8BreakEven{fmt::format("On {}, FP8 pays from {} (rows x in x out){}: there, {}.", device,
+                                  shown.shape, first == 0 ? ", the smallest size timed" : "", ratio),
+                      shown.shape};
 }
 
 }  // namespace ampbench

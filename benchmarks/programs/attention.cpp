@@ -50,10 +50,12 @@ void add_attention_rows(Suite& suite) {
                              {{4, 197, 6, 64}, {4, 32, 6, 64, 6, 375}},
                              {{2, 9, 2, 8}, {2, 3, 2, 8, 2, 9}}};
   if (!suite.options.non_causal) {
-    for (const Shape& shape : suite.shapes(formats, causal)) add_attention_shape(suite, shape, true);
+    for (const Shape& shape : suite.shapes(formats, causal))
+      add_attention_shape(suite, shape, /*causal=*/true);
   }
   if (suite.options.non_causal || suite.options.shapes.empty()) {
-    for (const Shape& shape : suite.shapes(formats, others)) add_attention_shape(suite, shape, false);
+    for (const Shape& shape : suite.shapes(formats, others))
+      add_attention_shape(suite, shape, /*causal=*/false);
   }
 }
 

@@ -23,7 +23,11 @@ StreamingOps fp8_streaming_ops(const Tensor& x) {
   const Tensor largest = Tensor::make(DType::f32, {1});
   return {{"amax", Amax{x, largest}},
           {"quantize", Quantize{.x = rows, .largest = largest, .plain = plain, .scale = largest.like()}},
-          {"quantize_and_transpose", Quantize{rows, largest, plain, transposed, largest.like()}}};
+          {"quantize_and_transpose", Quantize{.x = rows,
+                                              .largest = largest,
+                                              .plain = plain,
+                                              .transposed = transposed,
+                                              .scale = largest.like()}}};
 }
 
 StreamingOps streaming_ops(const Shape& shape, Precision precision) {
@@ -33,7 +37,12 @@ StreamingOps streaming_ops(const Shape& shape, Precision precision) {
                    {"relu", Activation{ActivationKind::relu, x, x.like()}},
                    {"gelu", Activation{ActivationKind::gelu, x, x.like()}},
                    {"silu", Activation{ActivationKind::silu, x, x.like()}},
-                   {"dropout", Dropout{x, x.like(), Tensor::make(DType::i32, {1}), 1, 0.1F, host_scalar(1)}}};
+                   {"dropout", Dropout{.x = x,
+                                       .y = x.like(),
+                                       .step = Tensor::make(DType::i32, {1}),
+                                       .key = 1,
+                                       .probability = 0.1F,
+                                       .active = host_scalar(1)}}};
   if (x.type != DType::f32)
     ops.insert({{"cast_down", Cast{x.like(DType::f32), x}}, {"cast_up", Cast{x, x.like(DType::f32)}}});
   const Tensor rows = in_rows(x);

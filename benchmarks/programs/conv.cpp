@@ -70,10 +70,12 @@ void add_conv_rows(Suite& suite) {
   const DefaultShapes transposed{
       {{64, 256, 28, 28, 128, 4, 2, 1, 1}}, {{4, 64, 14, 14, 32, 4, 2, 1, 1}}, {{2, 8, 3, 4, 8, 4, 2, 1, 1}}};
   if (!suite.options.transposed) {
-    for (const Shape& shape : suite.shapes(formats, plain)) add_convolution_rows(suite, shape, false);
+    for (const Shape& shape : suite.shapes(formats, plain))
+      add_convolution_rows(suite, shape, /*transposed=*/false);
   }
   if (suite.options.transposed || suite.options.shapes.empty()) {
-    for (const Shape& shape : suite.shapes(formats, transposed)) add_convolution_rows(suite, shape, true);
+    for (const Shape& shape : suite.shapes(formats, transposed))
+      add_convolution_rows(suite, shape, /*transposed=*/true);
   }
 }
 

@@ -8,21 +8,40 @@ OpList batch_norm_ops(const Shape& shape, Layout layout, Precision precision, bo
   const Tensor weight = Tensor::make(DType::f32, {shape[1]});
   if (x.elements() == shape[1])
     throw InputError("--shape {}: batch norm needs more than one value in a channel", shape_name(shape));
-  const BatchNorm norm{x,    weight, weight.like(), weight.like(), weight.like(), x.like(), make_reserve(),
-                       1e-5, 0.1};
+  const BatchNorm norm{.x = x,
+                       .weight = weight,
+                       .bias = weight.like(),
+                       .running_mean = weight.like(),
+                       .running_variance = weight.like(),
+                       .y = x.like(),
+                       .reserve = make_reserve(),
+                       .eps = 1e-5,
+                       .momentum = 0.1};
   if (!backward) return {{norm}};
-  return {{BatchNormBackward{norm, x.like(), x.like(), weight.like(), weight.like()}}, {norm}};
+  return {
+      {BatchNormBackward{
+          .forward = norm, .dy = x.like(), .dx = x.like(), .dweight = weight.like(), .dbias = weight.like()}},
+      {norm}};
 }
 
 // It runs in FP32 under autocast, so in 16 bits it gains nothing and pays for a cast.
 OpList layer_norm_ops(const Shape& shape, Precision precision, bool backward) {
   const Tensor x = Tensor::make(DType::f32, shape).rows();
   const Tensor weight = Tensor::make(DType::f32, {shape[3]});
-  const LayerNorm norm{x, weight, weight.like(), x.like(), Tensor::make(DType::f32, {x.shape[0], 2}), 1e-5F};
+  const LayerNorm norm{.x = x,
+                       .weight = weight,
+                       .bias = weight.like(),
+                       .y = x.like(),
+                       .statistics = Tensor::make(DType::f32, {x.shape[0], 2}),
+                       .eps = 1e-5F};
   const Tensor dx = x.like();
-  OpList ops = backward
-                   ? OpList{{LayerNormBackward{norm, x.like(), dx, weight.like(), weight.like()}}, {norm}}
-                   : OpList{{norm}};
+  OpList ops = backward ? OpList{{LayerNormBackward{.forward = norm,
+                                                    .dy = x.like(),
+                                                    .dx = dx,
+                                                    .dweight = weight.like(),
+                                                    .dbias = weight.like()}},
+                                 {norm}}
+                        : OpList{{norm}};
   const DType type = autocast_type(precision);
   if (type != DType::f32) {
     ops.timed.insert(backward ? ops.timed.end() : ops.timed.begin(),
@@ -34,10 +53,14 @@ OpList layer_norm_ops(const Shape& shape, Precision precision, bool backward) {
 // FP32 in every precision, since what it reads is a transformer's FP32 residual stream.
 OpList rms_norm_ops(const Shape& shape, bool backward) {
   const Tensor x = Tensor::make(DType::f32, shape).rows();
-  const RmsNorm norm{x, Tensor::make(DType::f32, {shape[3]}), x.like(),
-                     Tensor::make(DType::f32, {x.shape[0]}), 1e-5F};
+  const RmsNorm norm{.x = x,
+                     .weight = Tensor::make(DType::f32, {shape[3]}),
+                     .y = x.like(),
+                     .inverses = Tensor::make(DType::f32, {x.shape[0]}),
+                     .eps = 1e-5F};
   if (!backward) return {{norm}};
-  return {{RmsNormBackward{norm, x.like(), x.like(), norm.weight.like()}}, {norm}};
+  return {{RmsNormBackward{.forward = norm, .dy = x.like(), .dx = x.like(), .dweight = norm.weight.like()}},
+          {norm}};
 }
 
 }  // namespace

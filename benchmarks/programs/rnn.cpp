@@ -10,18 +10,20 @@ OpList rnn_ops(const Shape& s, Cell cell, Precision precision, bool with_backwar
   if (s[4] > 2 || s[3] > 32768)
     throw InputError("--shape {}: DIRECTIONS is 1 or 2, and HIDDEN at most 32768", shape_name(s));
   const DType type = autocast_type(precision);
-  Rnn rnn{cell,
-          s[3],
-          s[4],
-          cudnn_math(precision),
-          Tensor::make(type, {s[0], s[1], s[2]}, Layout::time_major),
-          {},
-          Tensor::make(type, {s[0], s[1], s[3] * s[4]}, Layout::time_major),
-          make_reserve()};
+  Rnn rnn{.cell = cell,
+          .hidden = s[3],
+          .directions = s[4],
+          .math = cudnn_math(precision),
+          .x = Tensor::make(type, {s[0], s[1], s[2]}, Layout::time_major),
+
+          .y = Tensor::make(type, {s[0], s[1], s[3] * s[4]}, Layout::time_major),
+          .reserve = make_reserve()};
   rnn.weights = Tensor::make(type, {rnn.weight_count()});
   const float bound = 1 / std::sqrt(static_cast<float>(rnn.hidden));
-  OpList ops{{rnn}, {Uniform{rnn.weights, 1, -bound, bound}}};
-  if (with_backward) ops.timed.emplace_back(RnnBackward{rnn, rnn.y.like(), rnn.x.like(), rnn.weights.like()});
+  OpList ops{{rnn}, {Uniform{.out = rnn.weights, .key = 1, .low = -bound, .high = bound}}};
+  if (with_backward)
+    ops.timed.emplace_back(
+        RnnBackward{.forward = rnn, .dy = rnn.y.like(), .dx = rnn.x.like(), .dweights = rnn.weights.like()});
   return ops;
 }
 

@@ -32,7 +32,7 @@ ModelState state_with(const ParameterShapes& shapes) {
 OpList from_initial_state(const ModelState& state, const std::vector<Op>& timed) {
   OpList ops{timed};
   for (const StateTensor& tensor : state.all())
-    ops.before.emplace_back(Uniform{tensor.value, 1, tensor.low, tensor.high});
+    ops.before.emplace_back(Uniform{.out = tensor.value, .key = 1, .low = tensor.low, .high = tensor.high});
   return ops;
 }
 
@@ -44,7 +44,11 @@ OpList scaler_ops(const ParameterShapes& shapes, const std::string& kind) {
   const Tensor flag = state.constant("overflowed", DType::i32, {1}, 0);
   if (kind == "clip") return {{ClipNorm{gradients, 1e12F, scale}}};
   if (kind == "update")
-    return from_initial_state(state, {UpdateScale{{.growth = 1}, scale, flag.like(), flag, flag.like()}});
+    return from_initial_state(state, {UpdateScale{.settings = {.growth = 1},
+                                                  .scale = scale,
+                                                  .clean_steps = flag.like(),
+                                                  .overflowed = flag,
+                                                  .skipped_steps = flag.like()}});
   return from_initial_state(state, {Unscale{gradients, kind == "unscale" ? scale : Tensor{}, flag}});
 }
 

@@ -41,7 +41,7 @@ void Magnitudes::add(const Binned& gradient) {
     mass.at(exponent) = gradient.masses.at(i);
   }
   // One value is enough to overflow, and a sample would miss it.
-  add(FloatSpan(&gradient.largest, 1), false);
+  add(FloatSpan(&gradient.largest, 1), /*judged=*/false);
   if (gradient.judged) add_mass(mass);
 }
 

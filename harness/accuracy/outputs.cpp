@@ -35,9 +35,15 @@ PrecisionOutputs OutputCheck::measure(Precision precision, const std::vector<std
     // A layer that does nothing in FP32 may still cast, if it is kept.
     if (!wanted_layers_.contains(layer.name)) return;
     const Distance found = distance(values, wanted_layers_.at(layer.name));
-    outputs.layers.push_back({layer.name, layer.kind, layer.output->tensor.type, found.max_abs,
-                              found.relative, found.largest, found.largest_wanted, found.non_finite,
-                              multiplies(layer)});
+    outputs.layers.push_back({.name = layer.name,
+                              .kind = layer.kind,
+                              .type = layer.output->tensor.type,
+                              .max_abs_error = found.max_abs,
+                              .relative_error = found.relative,
+                              .largest = found.largest,
+                              .largest_in_fp32 = found.largest_wanted,
+                              .non_finite = found.non_finite,
+                              .multiplies = multiplies(layer)});
   });
   trainer->executable().run(variant.forward, visitor);
   const Floats output = read_floats(backend_, variant.output);

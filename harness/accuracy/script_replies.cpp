@@ -66,9 +66,10 @@ PrecisionOutputs outputs_from(const Json& reply, Precision precision) {
   const bool are_logits = reply.at("output_kind") == "logits";
   error.origin = place_from(reply.at(reply.at("origin").is_null() ? "gradient_origin" : "origin"));
   // An infinity may be turned into a wrong finite value, as 1 / inf is.
-  if (!error.origin)
-    (is_safe(error, are_logits) ? outputs.harmless_overflow : error.origin) =
-        place_from(reply.at("hidden_overflow"));
+  if (!error.origin) {
+    auto& place = is_safe(error, are_logits) ? outputs.harmless_overflow : error.origin;
+    place = place_from(reply.at("hidden_overflow"));
+  }
   if (error.origin)
     error.first_overflow = error.origin->module.empty() ? kOutsideModules : error.origin->module;
   if (!error.origin && reply.at("broken")) error.first_overflow = "the weights or the batch";

@@ -56,7 +56,7 @@ bool braces_pair_up(std::string text) {
 std::optional<TheirLayer> apply_rule(const Options& rule, const std::string& ours) {
   const auto captures = match_layer(rule.text("ours"), ours);
   if (!captures) return std::nullopt;
-  TheirLayer theirs{rule.texts("theirs"), rule.flag("transposed", false)};
+  TheirLayer theirs{rule.texts("theirs"), rule.flag("transposed", /*fallback=*/false)};
   try {
     for (std::string& name : theirs.names) name = fill_in(name, *captures);
   } catch (const InputError& error) {

@@ -81,7 +81,7 @@ class Tf32Backend final : public WrappedCpu {
   using WrappedCpu::WrappedCpu;
 
   [[nodiscard]] Support supports(Precision precision) const override {
-    return cudnn_math(precision) == Math::tf32 ? Support{"", false} : cpu().supports(precision);
+    return cudnn_math(precision) == Math::tf32 ? Support{.native = false} : cpu().supports(precision);
   }
   std::unique_ptr<Planner> make_planner() override { return std::make_unique<Tf32Planner>(cpu()); }
 };

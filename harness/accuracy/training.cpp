@@ -37,7 +37,7 @@ Weights fp32_gradients(Backend& backend, const Subject& subject, Magnitudes& mag
       trainer->model().variants[0],
       [&](const LayerRecord& layer) {
         if (in_half.contains(layer.name) && layer.output->gradient)
-          magnitudes.add(read_floats(backend, layer.output->gradient), true);
+          magnitudes.add(read_floats(backend, layer.output->gradient), /*judged=*/true);
       },
       nullptr);
   forward_and_backward(*trainer, visitor);

@@ -21,10 +21,23 @@ Shape ConvolutionForm::output_shape(const Shape& input, Index channels) const {
 
 Convolution ConvolutionForm::op(Direction direction, const Tensor& input, const Tensor& weight,
                                 const Tensor& output, Math math) const {
-  if (!transposed) return {direction, input, weight, output, window, groups, math};
+  if (!transposed)
+    return {.direction = direction,
+            .x = input,
+            .w = weight,
+            .y = output,
+            .window = window,
+            .groups = groups,
+            .math = math};
   if (direction != Direction::backward_weights)
     direction = direction == Direction::forward ? Direction::backward_data : Direction::forward;
-  return {direction, output, weight, input, window, groups, math};
+  return {.direction = direction,
+          .x = output,
+          .w = weight,
+          .y = input,
+          .window = window,
+          .groups = groups,
+          .math = math};
 }
 
 }  // namespace ampbench

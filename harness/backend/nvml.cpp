@@ -61,11 +61,10 @@ std::optional<ClockSample> Nvml::sample() const {
     return call(name, device_, selector..., &value) ? static_cast<int>(value) : 0;
   };
   if (device_ == nullptr) return std::nullopt;
-  ClockSample sample{reading("nvmlDeviceGetClockInfo", kSmClock),
-                     reading("nvmlDeviceGetClockInfo", kMemoryClock),
-                     reading("nvmlDeviceGetTemperature", kDieSensor),
-                     reading("nvmlDeviceGetPowerUsage") / 1000.0,
-                     {}};
+  ClockSample sample{.sm_mhz = reading("nvmlDeviceGetClockInfo", kSmClock),
+                     .memory_mhz = reading("nvmlDeviceGetClockInfo", kMemoryClock),
+                     .temperature_c = reading("nvmlDeviceGetTemperature", kDieSensor),
+                     .power_w = reading("nvmlDeviceGetPowerUsage") / 1000.0};
   if (sample.sm_mhz == 0) return std::nullopt;
   unsigned long long reasons = 0;
   if (!call("nvmlDeviceGetCurrentClocksEventReasons", device_, &reasons)) {

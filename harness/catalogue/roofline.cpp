@@ -42,8 +42,12 @@ void add_engines(const Model& model, const GpuModel& gpu, const EnginePicker& pi
         const std::string shape = signature(op);
         if (!choices.contains(shape))
           choices[shape] = pick_engine(*description, gpu.capability, *convolution);
-        result.convolutions.push_back(
-            {segment.layer, shape, convolution->direction, 0, choices[shape], choices[shape]});
+        result.convolutions.push_back({.layer = segment.layer,
+                                       .shape = shape,
+                                       .direction = convolution->direction,
+                                       .input_size = 0,
+                                       .heuristic = choices[shape],
+                                       .chosen = choices[shape]});
         result.model->engines_from = description->origin;
       }
     }

@@ -67,7 +67,7 @@ NpyType npy_type(std::string_view text) {
        {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"}) {
     if (text.size() > 4 && (text[0] == '\'' || text[0] == '"') && text[4] == text[0] &&
         std::string_view("<>|=").find(text[1]) != std::string_view::npos && text.substr(2, 2) == name)
-      return {text[1] == '>', name[0], static_cast<std::size_t>(name[1] - '0')};
+      return {.big_endian = text[1] == '>', .kind = name[0], .size = static_cast<std::size_t>(name[1] - '0')};
   }
   throw InputError("its type, {}, is not a float or an integer; save array.astype('float32')",
                    text.substr(0, std::min<std::size_t>(text.find(','), 20)));
@@ -97,7 +97,7 @@ HostArray parse_npy(std::string_view file) {
   if (!is_npy(file) || file.size() < 12) throw InputError("it is not a .npy file; write one with numpy.save");
   const int version = static_cast<unsigned char>(file[6]);
   if (version < 1 || version > 3) damaged_npy(fmt::format("it gives version {}", version));
-  const NpyType length_type{false, 'u', version == 1 ? 2U : 4U};
+  const NpyType length_type{.big_endian = false, .kind = 'u', .size = version == 1 ? 2U : 4U};
   const auto length = static_cast<std::size_t>(length_type.load(&file[8]));
   file.remove_prefix(8 + length_type.size);
   if (length > std::min<std::size_t>(file.size(), 1 << 20)) damaged_npy("its length is impossible");
@@ -108,7 +108,7 @@ HostArray parse_npy(std::string_view file) {
   const std::string_view order = npy_field(header, "fortran_order");
   if (!order.starts_with("True") && !order.starts_with("False"))
     damaged_npy("its fortran_order is no boolean");
-  HostArray array{npy_shape(npy_field(header, "shape")), {}, type.kind != 'f'};
+  HostArray array{.shape = npy_shape(npy_field(header, "shape")), .integers = type.kind != 'f'};
   const auto count = static_cast<std::size_t>(element_count(array.shape));
   if (count * type.size != data.size()) {
     throw InputError("its shape, {}, takes {} bytes and it holds {}; write it again with numpy.save",

@@ -54,7 +54,11 @@ class TokenReader {
         text.remove_prefix(std::min(text.find('\n'), text.size()));
         continue;
       }
-      word > 0 ? add_id(text.substr(0, word)) : punctuate(text[0]);
+      if (word > 0) {
+        add_id(text.substr(0, word));
+      } else {
+        punctuate(text[0]);
+      }
       text.remove_prefix(std::max<std::size_t>(word, 1));
     }
     if (depth_ > 0) fail("a bracket is never closed; is the file cut short?");

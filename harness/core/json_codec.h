@@ -115,7 +115,7 @@ void decode(const Json& json, T& value) {
 
 // Bytes that are not UTF-8, which a file's name can hold, become U+FFFD.
 inline std::string json_text(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  return json.dump(indent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
 }  // namespace ampbench

@@ -27,13 +27,20 @@ std::string shape_text(const Shape& shape) {
 }
 
 Tensor Tensor::make(DType type, Shape shape, Layout layout) {
-  Tensor tensor{std::make_shared<Storage>(), 0, type, std::move(shape), layout};
+  Tensor tensor{.storage = std::make_shared<Storage>(),
+                .offset = 0,
+                .type = type,
+                .shape = std::move(shape),
+                .layout = layout};
   tensor.storage->bytes = tensor.bytes();
   return tensor;
 }
 
 Tensor Tensor::view(Shape other, Index first) const {
-  Tensor part{storage, offset + static_cast<std::size_t>(first) * size_of(type), type, std::move(other)};
+  Tensor part{.storage = storage,
+              .offset = offset + static_cast<std::size_t>(first) * size_of(type),
+              .type = type,
+              .shape = std::move(other)};
   if (part.offset + part.bytes() > storage->bytes) throw std::logic_error("a view runs past its storage");
   return part;
 }
@@ -61,9 +68,11 @@ Index Tensor::position(Index logical) const {
 }
 
 AxisSwap axis_swap(const Shape& shape, Layout layout) {
-  if (layout == Layout::channels_last) return {shape[0], shape[1], pixel_count(shape), 1};
-  if (layout == Layout::time_major) return {1, shape[0], shape[1], shape[2]};
-  return {1, 1, 1, element_count(shape)};
+  if (layout == Layout::channels_last)
+    return {.outer = shape[0], .first = shape[1], .second = pixel_count(shape), .inner = 1};
+  if (layout == Layout::time_major)
+    return {.outer = 1, .first = shape[0], .second = shape[1], .inner = shape[2]};
+  return {.outer = 1, .first = 1, .second = 1, .inner = element_count(shape)};
 }
 
 }  // namespace ampbench

@@ -51,8 +51,11 @@ struct Tensor {
 
   // [N, C, ...] as [N, C, H, W] in the same memory and layout, for a call that takes only images.
   [[nodiscard]] Tensor as_image() const {
-    return {
-        storage, offset, type, {shape[0], shape[1], pixel_count(shape) / shape.back(), shape.back()}, layout};
+    return {.storage = storage,
+            .offset = offset,
+            .type = type,
+            .shape = {shape[0], shape[1], pixel_count(shape) / shape.back(), shape.back()},
+            .layout = layout};
   }
 
   explicit operator bool() const { return storage != nullptr; }

@@ -54,11 +54,13 @@ constexpr CauseTraits kCauses[] = {
      rules::incomplete_trace, "The trace may be incomplete"},
 };
 
-static_assert(std::ranges::all_of(kCauses,
-                                  [](const CauseTraits& row) {
-                                    return &row == &kCauses[static_cast<std::size_t>(row.cause)];
-                                  }),
-              "The rows follow the enum's order");
+constexpr bool rows_follow_the_enum() {
+  for (std::size_t i = 0; i < std::size(kCauses); ++i) {
+    if (kCauses[i].cause != static_cast<Cause>(i)) return false;
+  }
+  return true;
+}
+static_assert(rows_follow_the_enum());
 
 }  // namespace
 

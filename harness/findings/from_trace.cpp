@@ -13,12 +13,13 @@ using timeline::Operation;
 // is known, only if that is poor.
 void add_misaligned(const timeline::Analysis& analysis, Evidence& seen) {
   const std::vector<Rate> rates = rates_of(analysis, seen.gpu).operations;
-  auto rate = rates.begin();
+  std::size_t next = 0;
   Shape named;
   double ms = 0;
   for (const Operation& operation : analysis.operations) {
     // The rates are in the operations' order, less those with no arithmetic.
-    const Rate* own = rate != rates.end() && operation.flops > 0 && operation.own_ms > 0 ? &*rate++ : nullptr;
+    const bool has_rate = next < rates.size() && operation.flops > 0 && operation.own_ms > 0;
+    const Rate* own = has_rate ? &rates[next++] : nullptr;
     const bool is_rated = own != nullptr && own->efficiency;
     const Shape odd = odd_sizes(operation);
     if (odd.empty() || (is_rated && own->efficiency >= 0.45)) continue;

@@ -68,21 +68,20 @@ Fixes fixes_for_sync(const Evidence& seen, const timeline::Sync& sync) {
     fixes.offer(optimizer_is_unfused(seen), "Use the fused optimizer, which reads nothing back",
                 seen.trace ? fused_optimizer_code(seen.trace->clues) : "");
   } else if (sync.maker == SyncMaker::framework) {
-    fixes.offer(true,
-                "That operation needs a size or a value on the CPU: fix the sizes in advance, or start it a "
-                "step ahead");
+    fixes.add(
+        "That operation needs a size or a value on the CPU: fix the sizes in advance, or start it a "
+        "step ahead");
   } else if (sync.copy == Direction::to_device || sync.phase == Phase::input) {
-    fixes.offer(true, "Make that tensor on the GPU, or copy it from pinned memory without blocking",
-                "tensor = tensor.pin_memory().to(device, non_blocking=True)");
+    fixes.add("Make that tensor on the GPU, or copy it from pinned memory without blocking",
+              "tensor = tensor.pin_memory().to(device, non_blocking=True)");
   } else if (sync.phase == Phase::loss_read) {
-    fixes.offer(
-        true,
+    fixes.add(
         "Keep the value on the GPU. If it is only logged, sum it there, and read it every so many steps",
         "total += loss.detach()  # And total.item() when you log.");
   } else if (sync.call.ends_with("DeviceSynchronize") && sync.place.operation.empty()) {
-    fixes.offer(true,
-                "If that torch.cuda.synchronize() is there only for timing, the cost is the benchmark's own; "
-                "otherwise remove it");
+    fixes.add(
+        "If that torch.cuda.synchronize() is there only for timing, the cost is the benchmark's own; "
+        "otherwise remove it");
   }
   fixes.offer(fixes.empty(),
               "Avoid the .cpu() or the data-dependent shape that needs it; this warns at the line",
@@ -106,9 +105,9 @@ Outcome input_bound(const Evidence& seen) {
   if (!matters(seen, seen.input_ms, 0.1)) return std::nullopt;
   Fixes fixes;
   if (seen.trace == nullptr) {
-    fixes.offer(true,
-                "Give the DataLoader more workers, decode ahead of time, and use pin_memory=True with "
-                "non_blocking=True");
+    fixes.add(
+        "Give the DataLoader more workers, decode ahead of time, and use pin_memory=True with "
+        "non_blocking=True");
   } else {
     const timeline::Clues& clues = seen.trace->clues;
     const bool in_loader = clues.loader_ms > 0.3 * seen.input_ms;

@@ -40,7 +40,7 @@ Outcome far_below_peak(const Evidence& seen) {
     if (!worst || rate.lost_ms() > worst->lost_ms()) worst = rate;
   }
   if (!worst || lost_ms < 0.15 * seen.step_ms) return std::nullopt;
-  return fixes_for_kernel(seen, worst->operation.name, false)
+  return fixes_for_kernel(seen, worst->operation.name, /*has_twin=*/false)
       .for_the(fmt::format("{} takes {} ms in {}, and {}", operation_text(worst->operation),
                            milliseconds_text(worst->operation.own_ms),
                            timeline::short_kernel_name(worst->operation.kernel), worst->text()),
@@ -82,7 +82,7 @@ Outcome slow_kernel(const Evidence& seen) {
   for (const Slowdown& one : slower) lost_ms += loss(one);
   if (lost_ms < 0.02 * seen.step_ms) return seen.slowdowns.empty() ? far_below_peak(seen) : std::nullopt;
   const Slowdown worst = std::ranges::max(slower, {}, loss);
-  return fixes_for_kernel(seen, worst.operation, true)
+  return fixes_for_kernel(seen, worst.operation, /*has_twin=*/true)
       .for_the(
           fmt::format("{} takes {} ms, against {} ms in FP32{}{}", worst.operation,
                       milliseconds_text(worst.after_ms), milliseconds_text(worst.before_ms),
@@ -148,14 +148,18 @@ Outcome attention_fallback(const Evidence& seen) {
   if (!in_16_bits || !matters(seen, attention.ms, 0.03)) return std::nullopt;
   const std::string shapes = timeline::shapes_text(attention.shapes);
   return Diagnosis{
-      fmt::format("AMP is on, but scaled_dot_product_attention{} runs its math backend, which {}. Its "
-                  "forward pass takes {}",
-                  shapes.empty() ? "" : " [" + shapes + "]",
-                  attention.matmul_ms > 0 ? "computes in FP32 and stores every score" : "stores every score",
-                  of_the_step(seen, attention.ms)),
-      why_not_fused(seen, attention), attention.ms,
-      "from torch.nn.attention import SDPBackend, sdpa_kernel\nwith sdpa_kernel([SDPBackend.FLASH_ATTENTION, "
-      "SDPBackend.EFFICIENT_ATTENTION]):\n    output = model(inputs)"};
+      .evidence = fmt::format(
+          "AMP is on, but scaled_dot_product_attention{} runs its math backend, which {}. Its "
+          "forward pass takes {}",
+          shapes.empty() ? "" : " [" + shapes + "]",
+          attention.matmul_ms > 0 ? "computes in FP32 and stores every score" : "stores every score",
+          of_the_step(seen, attention.ms)),
+      .advice = why_not_fused(seen, attention),
+      .ms = attention.ms,
+      .code =
+          "from torch.nn.attention import SDPBackend, sdpa_kernel\nwith "
+          "sdpa_kernel([SDPBackend.FLASH_ATTENTION, "
+          "SDPBackend.EFFICIENT_ATTENTION]):\n    output = model(inputs)"};
 }
 
 }  // namespace ampbench::rules

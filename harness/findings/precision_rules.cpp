@@ -102,14 +102,20 @@ Outcome tf32_off(const Evidence& seen) {
   const std::string evidence =
       fmt::format("matmul in strict FP32 takes {}, on a card that has TF32", of_the_step(seen, ms));
   if (has_peaks && ratio <= 1.1) {
-    return Diagnosis{evidence + ", though at no higher a peak", "Use autocast", ms,
-                     "with torch.autocast(\"cuda\", dtype=torch.bfloat16):\n    output = model(inputs)"};
+    return Diagnosis{
+        .evidence = evidence + ", though at no higher a peak",
+        .advice = "Use autocast",
+        .ms = ms,
+        .code = "with torch.autocast(\"cuda\", dtype=torch.bfloat16):\n    output = model(inputs)"};
   }
   return Diagnosis{
-      evidence + (has_peaks ? fmt::format("; at its peak, TF32 would save {} ms of that (modelled)",
-                                          milliseconds_text(ms * (1 - 1 / ratio)))
-                            : ""),
-      "Use autocast; or to stay in FP32, allow TF32", ms, "torch.set_float32_matmul_precision(\"high\")"};
+      .evidence =
+          evidence + (has_peaks ? fmt::format("; at its peak, TF32 would save {} ms of that (modelled)",
+                                              milliseconds_text(ms * (1 - 1 / ratio)))
+                                : ""),
+      .advice = "Use autocast; or to stay in FP32, allow TF32",
+      .ms = ms,
+      .code = "torch.set_float32_matmul_precision(\"high\")"};
 }
 
 // Kernels that we cannot name might be matmul, and transposes serve it, so they count as such here.

@@ -32,14 +32,18 @@ Diagnosis record_later(const Evidence& seen, std::string evidence, std::optional
   if (origin == timeline::Origin::ampbench)
     return {std::move(evidence), "Run it again, with nothing else on the GPU", ms};
   if (origin == timeline::Origin::pytorch) {
-    return {std::move(evidence), "Record later steps, and call the profiler's step() after each", ms,
-            "schedule=torch.profiler.schedule(wait=5, warmup=5, active=5)"};
+    return {.evidence = std::move(evidence),
+            .advice = "Record later steps, and call the profiler's step() after each",
+            .ms = ms,
+            .code = "schedule=torch.profiler.schedule(wait=5, warmup=5, active=5)"};
   }
-  return {std::move(evidence),
-          fmt::format("Record several steps after warm-up, with {}",
-                      origin == timeline::Origin::nvprof ? "nvprof --profile-from-start off"
-                                                         : "nsys profile --capture-range=cudaProfilerApi"),
-          ms, "torch.cuda.profiler.start()  # After a few steps."};
+  return {.evidence = std::move(evidence),
+          .advice = fmt::format("Record several steps after warm-up, with {}",
+                                origin == timeline::Origin::nvprof
+                                    ? "nvprof --profile-from-start off"
+                                    : "nsys profile --capture-range=cudaProfilerApi"),
+          .ms = ms,
+          .code = "torch.cuda.profiler.start()  # After a few steps."};
 }
 
 bool allocates_throughout(const Evidence& seen) {
@@ -82,9 +86,11 @@ Outcome without_gpu_events(const Evidence& seen) {
   if (trace.origin != timeline::Origin::pytorch)
     return Diagnosis{evidence, "Record again with nsys profile --trace=cuda,nvtx", seen.step_ms};
   return Diagnosis{
-      evidence,
-      "Record the GPU too. If that was asked for, CUPTI did not load, and the program's log says why",
-      seen.step_ms, "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"};
+      .evidence = evidence,
+      .advice =
+          "Record the GPU too. If that was asked for, CUPTI did not load, and the program's log says why",
+      .ms = seen.step_ms,
+      .code = "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"};
 }
 
 }  // namespace
@@ -99,9 +105,11 @@ Outcome autotune(const Evidence& seen) {
   // In a lone step, a search may be the first and last.
   if (seen.trace != nullptr && seen.trace->steps.size() < 2)
     return record_later(seen, evidence, seen.search_ms);
-  return Diagnosis{evidence,
-                   "Each new input size is searched again: pad inputs to a few sizes, or turn the search off",
-                   seen.search_ms, "torch.backends.cudnn.benchmark = False"};
+  return Diagnosis{
+      .evidence = evidence,
+      .advice = "Each new input size is searched again: pad inputs to a few sizes, or turn the search off",
+      .ms = seen.search_ms,
+      .code = "torch.backends.cudnn.benchmark = False"};
 }
 
 Outcome compile(const Evidence& seen) {
@@ -112,10 +120,10 @@ Outcome compile(const Evidence& seen) {
       fmt::format("compiling takes {} ms, in {} of {} step{}", milliseconds_text(clues.compile_ms),
                   clues.compiling_steps, steps, steps == 1 ? "" : "s");
   if (clues.compiling_steps > 1) {
-    return Diagnosis{evidence + ", so the model is being recompiled",
-                     "TORCH_LOGS=recompiles says why. If input sizes vary, compile for any size",
-                     clues.compile_ms / static_cast<double>(steps),
-                     "model = torch.compile(model, dynamic=True)"};
+    return Diagnosis{.evidence = evidence + ", so the model is being recompiled",
+                     .advice = "TORCH_LOGS=recompiles says why. If input sizes vary, compile for any size",
+                     .ms = clues.compile_ms / static_cast<double>(steps),
+                     .code = "model = torch.compile(model, dynamic=True)"};
   }
   if (steady_compile_ms(seen) > 0)
     return record_later(seen, evidence + ", so this is not a steady state", steady_compile_ms(seen));

@@ -35,7 +35,10 @@ std::string idle_place(const Evidence& seen, timeline::IdleCause cause) {
 }
 
 void Fixes::offer(bool applies, std::string advice, std::string code) {
-  if (!applies) return;
+  if (applies) add(std::move(advice), std::move(code));
+}
+
+void Fixes::add(std::string advice, std::string code) {
   advice_.push_back(std::move(advice));
   if (!code.empty()) code_.push_back(std::move(code));
 }

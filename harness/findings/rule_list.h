@@ -56,6 +56,7 @@ std::string idle_place(const Evidence& seen, timeline::IdleCause cause);
 class Fixes {
  public:
   void offer(bool applies, std::string advice, std::string code = "");
+  void add(std::string advice, std::string code = "");
   [[nodiscard]] bool empty() const { return advice_.empty(); }
   [[nodiscard]] Diagnosis for_the(std::string evidence, std::optional<double> ms) const;
 

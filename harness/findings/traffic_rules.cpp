@@ -59,8 +59,10 @@ Outcome communication(const Evidence& seen) {
   for (const Finding& own : find_causes(*slowest, std::nullopt)) {
     if (tier_of(own) != Tier::costs_time || is_cause(own, Cause::communication) || own.ms < 0.5 * waiting_ms)
       continue;
-    return Diagnosis{fmt::format("{}, which has {}: {}", evidence, own.cause, own.evidence),
-                     "Speed that rank up first. " + own.advice, ms, own.code};
+    return Diagnosis{.evidence = fmt::format("{}, which has {}: {}", evidence, own.cause, own.evidence),
+                     .advice = "Speed that rank up first. " + own.advice,
+                     .ms = ms,
+                     .code = own.code};
   }
   return Diagnosis{evidence, "Give that rank no more work than the others, and check its card's clocks", ms};
 }
@@ -78,9 +80,9 @@ Outcome transfer_bound(const Evidence& seen) {
   fixes.offer(pageable && !uploads, "Copy into a pinned buffer, without blocking",
               "buffer = torch.empty_like(tensor, device=\"cpu\", pin_memory=True)\nbuffer.copy_(tensor, "
               "non_blocking=True)");
-  fixes.offer(true,
-              "Keep what is used again on the GPU, send a smaller type, or copy on a second stream while the "
-              "GPU computes");
+  fixes.add(
+      "Keep what is used again on the GPU, send a smaller type, or copy on a second stream while the "
+      "GPU computes");
   const std::string rate =
       copies.bytes > 0 && all_ms > 0
           ? fmt::format(": {:.3g} GB at {:.1f} GB/s", copies.bytes / 1e9, copies.bytes / 1e6 / all_ms)

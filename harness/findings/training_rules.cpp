@@ -24,15 +24,15 @@ Outcome loop_order(const Evidence& seen) {
     mistakes.push_back(fmt::format(
         "gradients are clipped before they are unscaled ({}), so the limit is too tight by the loss scale",
         times_text(loop.clips_before_unscale)));
-    fixes.offer(true, "Unscale them before clipping",
-                "scaler.unscale_(optimizer)\ntorch.nn.utils.clip_grad_norm_(model.parameters(), max_norm)");
+    fixes.add("Unscale them before clipping",
+              "scaler.unscale_(optimizer)\ntorch.nn.utils.clip_grad_norm_(model.parameters(), max_norm)");
   }
   if (loop.clears_before_step > 0) {
     mistakes.push_back(fmt::format(
         "gradients are cleared between backward and the optimizer's step ({}), so it has none to apply",
         times_text(loop.clears_before_step)));
-    fixes.offer(
-        true, "Call zero_grad() after the step",
+    fixes.add(
+        "Call zero_grad() after the step",
         loop.scaler_updates > 0 ? kScaledStep : "loss.backward()\noptimizer.step()\noptimizer.zero_grad()");
   }
   if (loop.discarded_passes > 0) {
@@ -40,10 +40,10 @@ Outcome loop_order(const Evidence& seen) {
         fmt::format("the gradients of {} of {} backward passes are cleared before any optimizer step uses "
                     "them, so those micro-batches are thrown away",
                     loop.discarded_passes, loop.backward_passes));
-    fixes.offer(true, "When accumulating, call zero_grad() only after a step",
-                fmt::format("if (i + 1) % accumulation_steps == 0:\n    {}\n    optimizer.zero_grad()",
-                            loop.scaler_updates > 0 ? "scaler.step(optimizer)\n    scaler.update()"
-                                                    : "optimizer.step()"));
+    fixes.add("When accumulating, call zero_grad() only after a step",
+              fmt::format("if (i + 1) % accumulation_steps == 0:\n    {}\n    optimizer.zero_grad()",
+                          loop.scaler_updates > 0 ? "scaler.step(optimizer)\n    scaler.update()"
+                                                  : "optimizer.step()"));
   }
   if (mistakes.empty()) return std::nullopt;
   return fixes.for_the(join(mistakes, "; "), seen.step_ms);

@@ -53,8 +53,8 @@ std::optional<int> parse(CLI::App& parser, const std::vector<std::string>& argum
 }
 
 void refuse_leftovers(const CLI::App& parser, const char* what, const std::vector<std::string>& choices) {
-  const std::vector<std::string> left = parser.remaining(true);
-  if (parser.remaining_size(true) > 0)
+  const std::vector<std::string> left = parser.remaining(/*recurse=*/true);
+  if (parser.remaining_size(/*recurse=*/true) > 0)
     throw InputError("unknown {} '{}'{}", what, left[0],
                      suggestion(left[0].substr(0, left[0].find('=')), choices));
 }

@@ -123,7 +123,7 @@ class Sweep {
       if (known == indices_.end()) continue;
       if (find(choice) == nullptr && measured_.contains(known->second) &&
           subject_.can_alternate(choice, spec))
-        load(known->second, true);
+        load(known->second, /*reported=*/true);
       if (const Member* baseline = find(choice); baseline != nullptr && baseline->live) return;
     }
   }
@@ -133,7 +133,7 @@ class Sweep {
       if (!wave_.empty() && !subject_.can_alternate(wave_.back().result.spec, plan_.cases[pending_.front()]))
         return;
       if (with_baseline) load_finished_baseline(plan_.cases[pending_.front()]);
-      Member& member = load(pending_.front(), false);
+      Member& member = load(pending_.front(), /*reported=*/false);
       const bool crowded =
           std::ranges::any_of(wave_, [](const Member& other) { return other.live != nullptr; });
       if (member.result.status == Status::out_of_memory && crowded) {
@@ -241,7 +241,11 @@ class Sweep {
       for (Member* member : order) {
         throw_if_interrupted();
         attempt(*member, [&] { member->live->round(); });
-        member->live ? member->rounds.push_back(member->live->rounds().back()) : report(*member);
+        if (member->live) {
+          member->rounds.push_back(member->live->rounds().back());
+        } else {
+          report(*member);
+        }
       }
       throw_if_interrupted();
       if (plan_.yardstick != nullptr) readings_.push_back(plan_.yardstick->time());

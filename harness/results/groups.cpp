@@ -50,8 +50,9 @@ const CaseResult* fp32_twin(const WorkloadGroup& group, const LabelledCase& entr
   CaseSpec spec = entry.result->spec;
   spec.settings.precision = Precision::fp32;
   const std::size_t count = group.cases.size();
+  const auto place = static_cast<std::size_t>(std::distance(group.cases.data(), &entry));
   for (std::size_t back = 0; back < count; ++back) {
-    const CaseResult* other = group.cases[(&entry - group.cases.data() + count - back) % count].result;
+    const CaseResult* other = group.cases[(place + count - back) % count].result;
     if (other->spec == spec) return other;
   }
   return nullptr;

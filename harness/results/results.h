@@ -89,6 +89,11 @@ struct CaseResult {
   std::optional<Activity> activity;
   std::string unrecorded;  // Why there is no activity or trace, where one was due.
   std::string trace;       // The file's path inside the run's folder.
+
+  void add_clocks(const ClockSample& sample) {
+    if (!clocks) clocks.emplace();
+    clocks->add(sample);
+  }
 };
 
 // Empty unless both the amount and the step's time are known.

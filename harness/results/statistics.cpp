@@ -41,7 +41,10 @@ Stat summarise(const std::vector<double>& samples) {
   std::ranges::sort(sorted);
   const double median = median_of(sorted);
   const std::size_t dropped = droppable_samples(sorted.size());
-  return {median, sorted[dropped], sorted[sorted.size() - 1 - dropped], samples};
+  return {.median = median,
+          .low = sorted[dropped],
+          .high = sorted[sorted.size() - 1 - dropped],
+          .samples = samples};
 }
 
 Verdict verdict_of(const Stat& speedup) {
@@ -69,8 +72,9 @@ Stat agreeing_with(double ratio, Stat speedup) {
 }
 
 Stat unpaired_speedup(const Stat& baseline, const Stat& candidate) {
-  return {
-      baseline.median / candidate.median, baseline.low / candidate.high, baseline.high / candidate.low, {}};
+  return {.median = baseline.median / candidate.median,
+          .low = baseline.low / candidate.high,
+          .high = baseline.high / candidate.low};
 }
 
 }  // namespace ampbench

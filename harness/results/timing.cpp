@@ -15,8 +15,10 @@ PhaseResult phase_result(const std::vector<StepTotals>& rounds, std::size_t phas
     return values;
   };
   const auto median = [&](double PhaseTotals::*field) { return median_of(samples(field)); };
-  PhaseResult result{summarise(samples(&PhaseTotals::synced)), median(&PhaseTotals::device),
-                     median(&PhaseTotals::host), median(&PhaseTotals::wait)};
+  PhaseResult result{.synced_ms = summarise(samples(&PhaseTotals::synced)),
+                     .device_ms = median(&PhaseTotals::device),
+                     .host_ms = median(&PhaseTotals::host),
+                     .wait_ms = median(&PhaseTotals::wait)};
   // With a long backlog, the host is being held back if it issues slower than into an empty queue, or no
   // faster than the device runs.
   const bool slowed = result.host_ms > 1.5 * median(&PhaseTotals::drained_host) + 0.2;

@@ -122,8 +122,10 @@ class StepReader {
     const double ms = share_ * to_ms(node.time().length());
     const std::string& name = focus_.name(node);
     if (node.role() == Role::loader) clues_.loader_ms += ms;
-    if (name == "DistributedDataParallel.forward")
-      std::tie(ddp_start_, broadcasts_) = std::pair(node.event->start, false);
+    if (name == "DistributedDataParallel.forward") {
+      ddp_start_ = node.event->start;
+      broadcasts_ = false;
+    }
     broadcasts_ |= name == "c10d::broadcast_";
     if (node.role() == Role::math_attention) {
       AttentionClues& attention = clues_.math_attention;

@@ -144,7 +144,7 @@ void Focus::find_blocked_launches() {
     if (call.length() < kSlowLaunch || item.event->start < call.end + kSlowLaunch ||
         name(*item.launch).ends_with("GraphLaunch"))
       continue;
-    host[item.launch - host.data()].blocked = busy.within(call) > call.length() - call.length() / 10;
+    host[index_of(*item.launch)].blocked = busy.within(call) > call.length() - call.length() / 10;
   }
 }
 

@@ -58,6 +58,9 @@ class Focus {
   [[nodiscard]] const std::string& name(const HostNode& node) const {
     return timeline.texts[node.event->name];
   }
+  [[nodiscard]] std::size_t index_of(const HostNode& node) const {  // In `host`.
+    return static_cast<std::size_t>(&node - host.data());
+  }
   // When it was queued. Without any calls in the file, its start has to do.
   [[nodiscard]] std::optional<Nanos> launch_time(const Work& item) const;
   // A matmul kernel's: from its name, or else its operation's inputs, or else the scope.

@@ -76,7 +76,7 @@ std::optional<Phase> labelled_phase(std::string_view name) {
 }  // namespace
 
 HostFacts classify_host_name(std::string_view name) {
-  if (name.starts_with("aten::")) return {operation_role(name.substr(6)), true};
+  if (name.starts_with("aten::")) return {.role = operation_role(name.substr(6)), .is_operation = true};
   if (name.starts_with("ProfilerStep#")) return {Role::step};
   if (name.starts_with("enumerate(DataLoader)#")) return {Role::loader};
   if (name.starts_with("Optimizer.step#")) return {Role::optimizer_step};

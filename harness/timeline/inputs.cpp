@@ -20,7 +20,9 @@ std::vector<Shape> numbers_by_input(std::string_view list) {
     if (list.substr(i).starts_with("False")) inputs.back().push_back(0);
     if (letter < '0' || letter > '9') continue;
     Index number = kMaxElements + 1;  // Stays if it is too long to read.
-    i = std::from_chars(&list[i], list.data() + list.size(), number).ptr - list.data() - 1;
+    const std::string_view digits = list.substr(i, list.find_first_not_of("0123456789", i) - i);
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    i += digits.size() - 1;
     inputs.back().push_back(std::min(number, kMaxElements + 1));
   }
   return inputs;

@@ -72,7 +72,7 @@ std::vector<Operation> operations_in(const Focus& focus, const Loop& loop, const
   };
   std::vector<Call> calls(focus.host.size());
   const auto call_of = [&](const HostNode& node) -> Call& {
-    Call& call = calls[&node - focus.host.data()];
+    Call& call = calls[focus.index_of(node)];
     if (call.row == nullptr) {
       call.row = &table.row_of(node);
       ++call.row->calls;

@@ -72,8 +72,9 @@ Place place_of(const Focus& focus, const Coverage& time) {
   }
   const Texts& texts = focus.timeline.texts;
   for (const HostEvent& frame : focus.timeline.frames) {
-    if (working_threads.contains(frame.thread))
-      (texts[frame.name].starts_with(kModule) ? modules : sources).add(frame);
+    if (!working_threads.contains(frame.thread)) continue;
+    auto& candidates = texts[frame.name].starts_with(kModule) ? modules : sources;
+    candidates.add(frame);
   }
   std::array best{operations.best(), ranges.best(), modules.best(), sources.best()};
   // Two that hold little may lie apart, and then one is not "in" the other.

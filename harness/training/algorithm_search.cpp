@@ -57,13 +57,19 @@ AlgorithmSearch::Outcome AlgorithmSearch::search(const Op& op, SearchCost& cost)
   for (const Plan& plan : candidates) times.push_back(trial(plan, 1).value_or(INFINITY));
   const auto winner = static_cast<std::size_t>(std::ranges::min_element(times) - times.begin());
   if (std::isinf(times[winner])) throw Unsupported("no algorithm would run {}", signature(op));
-  Outcome outcome{winner, times[0], times[winner], static_cast<int>(candidates.size())};
+  Outcome outcome{.winner = winner,
+                  .heuristic_ms = times[0],
+                  .winner_ms = times[winner],
+                  .candidates = static_cast<int>(candidates.size())};
   // The least of several noisy times is too low, so a winner has to win a rematch, and those times are kept.
   if (winner != 0) {
     outcome.heuristic_ms = trial(candidates[0], 3).value_or(INFINITY);
     outcome.winner_ms = trial(candidates[winner], 3).value_or(INFINITY);
     if (outcome.winner_ms >= outcome.heuristic_ms)
-      outcome = {0, outcome.heuristic_ms, outcome.heuristic_ms, outcome.candidates};
+      outcome = {.winner = 0,
+                 .heuristic_ms = outcome.heuristic_ms,
+                 .winner_ms = outcome.heuristic_ms,
+                 .candidates = outcome.candidates};
   }
   cost.trial_ms += trying.milliseconds();
   return outcome;

@@ -40,7 +40,12 @@ class AlgorithmSearch {
 };
 
 inline AlgorithmChoice choice_of(const Plan& plan, std::optional<double> ms = {}) {
-  return {plan.algorithm, ms, plan.workspace_bytes, plan.tensor_cores, plan.compiled, plan.stands_in};
+  return {.algorithm = plan.algorithm,
+          .ms = ms,
+          .workspace_bytes = plan.workspace_bytes,
+          .tensor_cores = plan.tensor_cores,
+          .compiled = plan.compiled,
+          .stands_in = plan.stands_in};
 }
 
 }  // namespace ampbench

@@ -31,8 +31,12 @@ Values random_labels(const layers::Loss& loss, unsigned key, Index lowest) {
 
 void generate_batch(Backend& backend, LossKind kind, const Variant& variant, unsigned key) {
   constexpr float kUnitVariance = std::numbers::sqrt3_v<float>;
-  variant.vocab > 0 ? upload(backend, variant.input, cycling_tokens(variant, key, 0))
-                    : run_once(backend, Uniform{variant.input, key, -kUnitVariance, kUnitVariance});
+  if (variant.vocab > 0) {
+    upload(backend, variant.input, cycling_tokens(variant, key, 0));
+  } else {
+    run_once(backend,
+             Uniform{.out = variant.input, .key = key, .low = -kUnitVariance, .high = kUnitVariance});
+  }
   const layers::Loss& loss = variant.loss;
   const bool predicts_next = kind == LossKind::cross_entropy && variant.vocab > 0 &&
                              loss.classes >= variant.vocab &&
@@ -42,7 +46,7 @@ void generate_batch(Backend& backend, LossKind kind, const Variant& variant, uns
     return upload(backend, loss.target,
                   random_labels(loss, scramble(key + 1), kind == LossKind::ctc ? 1 : 0));
   // Off centre, so that even a few small steps lower the loss by far more than rounding moves it.
-  run_once(backend, Uniform{loss.target, scramble(key + 1), 0, 2});
+  run_once(backend, Uniform{.out = loss.target, .key = scramble(key + 1), .low = 0, .high = 2});
 }
 
 }  // namespace

@@ -41,8 +41,12 @@ Executable::Executable(Backend& backend, const Model& model, const Tensors& kept
   for_each_plan([&](const Placed& placed) {
     const auto* convolution = std::get_if<Convolution>(&placed.op);
     if (convolution == nullptr) return;
-    convolutions_.push_back({placed.layer, signature(placed.op), convolution->direction, placed.input_size,
-                             choice_of(placed.plan), choice_of(placed.plan)});
+    convolutions_.push_back({.layer = placed.layer,
+                             .shape = signature(placed.op),
+                             .direction = convolution->direction,
+                             .input_size = placed.input_size,
+                             .heuristic = choice_of(placed.plan),
+                             .chosen = choice_of(placed.plan)});
   });
   allocate_workspace();
 }
@@ -53,10 +57,11 @@ void Executable::for_each_plan(const std::function<void(const Placed&)>& visit) 
     if (std::ranges::any_of(model_.variants,
                             [&](const Variant& variant) { return program == &variant.forward; }))
       ++input_size;
-    Plan* plan = plans_[program].data();
+    std::vector<Plan>& plans = plans_[program];
+    std::size_t next = 0;
     for (const Segment& segment : *program) {
       throw_if_interrupted();
-      for (const Op& op : segment.ops) visit({op, *plan++, segment.layer, input_size});
+      for (const Op& op : segment.ops) visit({op, plans[next++], segment.layer, input_size});
     }
   }
 }
@@ -76,17 +81,17 @@ void Executable::settle_on_heuristic() {
   if (convolutions_.empty()) return;
   workspace_.reset();
   std::map<std::string, std::size_t> choices;
-  ConvolutionRecord* record = convolutions_.data();
+  std::size_t next = 0;
   for_each_plan([&](const Placed& placed) {
     if (!std::holds_alternative<Convolution>(placed.op)) return;
-    if (!choices.contains(record->shape)) {
+    ConvolutionRecord& record = convolutions_[next++];
+    if (!choices.contains(record.shape)) {
       fill_inputs(backend_, placed.op);
-      choices[record->shape] = first_that_runs(backend_, *planner_, placed.op);
+      choices[record.shape] = first_that_runs(backend_, *planner_, placed.op);
     }
-    if (choices[record->shape] > 0)
-      placed.plan = planner_->candidates(placed.op, choices[record->shape] + 1).back();
-    record->chosen = record->heuristic = choice_of(placed.plan);
-    ++record;
+    if (choices[record.shape] > 0)
+      placed.plan = planner_->candidates(placed.op, choices[record.shape] + 1).back();
+    record.chosen = record.heuristic = choice_of(placed.plan);
   });
   allocate_workspace();
 }
@@ -100,10 +105,10 @@ std::vector<SearchCost> Executable::search_algorithms() {
   workspace_.reset();
   {
     AlgorithmSearch search(backend_, *planner_);
-    ConvolutionRecord* record = convolutions_.data();
+    std::size_t next = 0;
     for_each_plan([&](const Placed& placed) {
       if (std::holds_alternative<Convolution>(placed.op))
-        search.improve(placed.op, placed.plan, *record++,
+        search.improve(placed.op, placed.plan, convolutions_[next++],
                        costs.at(static_cast<std::size_t>(placed.input_size)));
     });
   }
@@ -129,10 +134,11 @@ std::map<std::string, std::string> Executable::layer_types() {
 }
 
 void Executable::run(const Program& program, PhaseClock& clock) const {
-  const Plan* plan = plans_.at(&program).data();
+  const std::vector<Plan>& plans = plans_.at(&program);
+  std::size_t next = 0;
   for (const Segment& segment : program) {
     if (!segment.layer.empty()) clock.begin_layer(segment.layer);
-    for (const Plan* end = plan + segment.ops.size(); plan != end; ++plan) plan->run(workspace_.get());
+    for (std::size_t i = 0; i < segment.ops.size(); ++i) plans[next++].run(workspace_.get());
     if (!segment.layer.empty()) clock.end_layer();
   }
 }

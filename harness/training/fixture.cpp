@@ -63,12 +63,14 @@ class Replay {
 
     if (step.output) expect_near("the output", download(backend_, variant.output), *step.output);
     if (step.loss)
-      expect_near("the loss", {trainer_.current_loss()},
-                  {1, {*step.loss}, std::abs(*step.loss) * step.loss_tolerance});
+      expect_near(
+          "the loss", {trainer_.current_loss()},
+          {.stride = 1, .values = {*step.loss}, .allowed = std::abs(*step.loss) * step.loss_tolerance});
     if ((trainer_.skipped_steps() > skipped_before) != step.skipped)
       throw Mismatch("only one of us and PyTorch skipped it");
     if (step.scale && model.scaler.scale)
-      expect_near("the loss scale", download(backend_, model.scaler.scale), {1, {*step.scale}, 0});
+      expect_near("the loss scale", download(backend_, model.scaler.scale),
+                  {.stride = 1, .values = {*step.scale}, .allowed = 0});
     for (const auto& [name, expected] : step.gradients) {
       if (!state(name).gradient || model.settings.mode == Mode::infer)
         throw Mismatch("'{}' has no gradient", name);
@@ -89,7 +91,7 @@ class Replay {
   }
 
   void load(const Tensor& tensor, const Fixture::Fill& fill) {
-    run_once(backend_, Uniform{tensor, fill.key, fill.low, fill.high});
+    run_once(backend_, Uniform{.out = tensor, .key = fill.key, .low = fill.low, .high = fill.high});
   }
 
   Backend& backend_;

@@ -27,7 +27,8 @@ Variant build_variant(const Workload& workload, Model& model) {
   } catch (const InputError& error) {
     workload.root.fail("loss", fmt::format("the {} loss: {}", name_of(workload.loss), error.what()));
   }
-  (net.training() ? variant.forward : variant.untimed_loss) = net.take_forward();
+  Program& with_loss = net.training() ? variant.forward : variant.untimed_loss;
+  with_loss = net.take_forward();
   variant.backward = net.take_backward(variant.loss.value);
   return variant;
 }
@@ -43,9 +44,12 @@ void add_updates(Model& model, const Workload& workload, const ScalerSettings& s
     const Tensor clean_steps = model.state.constant(":clean_steps", DType::i32, {1}, 0);
     scaler.unscale = {
         {"", {Unscale{gradients, optimizer_unscales ? Tensor{} : scaler.scale, scaler.overflowed}}}};
-    scaler.update = {
-        {"",
-         {UpdateScale{scaler_settings, scaler.scale, clean_steps, scaler.overflowed, scaler.skipped_steps}}}};
+    scaler.update = {{"",
+                      {UpdateScale{.settings = scaler_settings,
+                                   .scale = scaler.scale,
+                                   .clean_steps = clean_steps,
+                                   .overflowed = scaler.overflowed,
+                                   .skipped_steps = scaler.skipped_steps}}}};
   }
   if (workload.clip > 0) {
     model.clip = {

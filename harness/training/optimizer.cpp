@@ -30,29 +30,42 @@ Optimizer::Optimizer(const OptimizerSettings& settings, OptimizerImpl form, Mode
   }
   std::vector<Op>& ops = program_[0].ops;
   for (const Lists& lists : groups) {
-    if (form != OptimizerImpl::fused) {
-      sgd ? add_sgd_passes(lists) : add_adam_passes(lists);
+    if (form != OptimizerImpl::fused && sgd) {
+      add_sgd_passes(lists);
+    } else if (form != OptimizerImpl::fused) {
+      add_adam_passes(lists);
     } else if (sgd) {
-      const SgdSettings values{static_cast<float>(settings.lr), static_cast<float>(settings.momentum),
-                               static_cast<float>(settings.weight_decay)};
-      ops.emplace_back(
-          FusedSgd{values, lists.weights, lists.gradients, lists.first_moments, scale, overflowed});
+      const SgdSettings values{.lr = static_cast<float>(settings.lr),
+                               .momentum = static_cast<float>(settings.momentum),
+                               .weight_decay = static_cast<float>(settings.weight_decay)};
+      ops.emplace_back(FusedSgd{.settings = values,
+                                .weights = lists.weights,
+                                .gradients = lists.gradients,
+                                .velocities = lists.first_moments,
+                                .scale = scale,
+                                .overflowed = overflowed});
     } else {
       const Tensor step = state.constant(":adam_step", DType::i32, {1}, 0);
       ops.emplace_back(CountStep{step, overflowed});
-      ops.emplace_back(FusedAdam{adam(), lists.weights, lists.gradients, lists.first_moments,
-                                 lists.second_moments, step, scale, overflowed});
+      ops.emplace_back(FusedAdam{.settings = adam(),
+                                 .weights = lists.weights,
+                                 .gradients = lists.gradients,
+                                 .means = lists.first_moments,
+                                 .squares = lists.second_moments,
+                                 .step = step,
+                                 .scale = scale,
+                                 .overflowed = overflowed});
     }
   }
 }
 
 AdamSettings Optimizer::adam() const {
-  return {settings_.beta1,
-          settings_.beta2,
-          static_cast<float>(settings_.lr),
-          static_cast<float>(settings_.eps),
-          static_cast<float>(settings_.weight_decay),
-          settings_.kind == OptimizerKind::adamw};
+  return {.beta1 = settings_.beta1,
+          .beta2 = settings_.beta2,
+          .lr = static_cast<float>(settings_.lr),
+          .eps = static_cast<float>(settings_.eps),
+          .weight_decay = static_cast<float>(settings_.weight_decay),
+          .decoupled = settings_.kind == OptimizerKind::adamw};
 }
 
 void Optimizer::set_step(int step) const {
@@ -62,15 +75,18 @@ void Optimizer::set_step(int step) const {
 }
 
 void Optimizer::add_pass(PassKind kind, double scalar, const Tensors& x, const Tensors& y) {
-  program_[0].ops.emplace_back(Pass{kind, host_scalar(scalar), x, y, {}});
+  program_[0].ops.emplace_back(Pass{.kind = kind, .scalar = host_scalar(scalar), .x = x, .y = y});
 }
 
 // Into scratch tensors, as in PyTorch, so that the gradients stay what backward made them.
 Tensors Optimizer::decayed_gradients(const Lists& lists) {
   if (settings_.weight_decay == 0 || settings_.kind == OptimizerKind::adamw) return lists.gradients;
   Tensors decayed = scratch_like(lists.weights);
-  program_[0].ops.emplace_back(Pass{PassKind::sum_scaled, host_scalar(settings_.weight_decay), decayed,
-                                    lists.gradients, lists.weights});
+  program_[0].ops.emplace_back(Pass{.kind = PassKind::sum_scaled,
+                                    .scalar = host_scalar(settings_.weight_decay),
+                                    .x = decayed,
+                                    .y = lists.gradients,
+                                    .z = lists.weights});
   return decayed;
 }
 
@@ -94,10 +110,14 @@ void Optimizer::add_adam_passes(const Lists& lists) {
   add_pass(PassKind::add_square, 1 - settings_.beta2, lists.second_moments, gradients);
   const Tensors denominators = scratch_like(lists.weights);
   add_pass(PassKind::square_root, 0, denominators, lists.second_moments);
-  program_[0].ops.emplace_back(Pass{PassKind::scale, inverse_root_correction_, denominators, {}, {}});
-  add_pass(PassKind::shift, settings_.eps, denominators);
   program_[0].ops.emplace_back(
-      Pass{PassKind::add_quotient, negative_step_size_, lists.weights, lists.first_moments, denominators});
+      Pass{.kind = PassKind::scale, .scalar = inverse_root_correction_, .x = denominators});
+  add_pass(PassKind::shift, settings_.eps, denominators);
+  program_[0].ops.emplace_back(Pass{.kind = PassKind::add_quotient,
+                                    .scalar = negative_step_size_,
+                                    .x = lists.weights,
+                                    .y = lists.first_moments,
+                                    .z = denominators});
 }
 
 }  // namespace ampbench

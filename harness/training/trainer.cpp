@@ -11,7 +11,9 @@ Trainer::Trainer(Backend& backend, Model model, const Tensors& kept, const Engin
 
 void Trainer::initialise(unsigned seed) {
   for (const StateTensor& state : model_.state.all()) {
-    run_once(backend_, Uniform{state.value, key_for(state.name, seed), state.low, state.high});
+    run_once(
+        backend_,
+        Uniform{.out = state.value, .key = key_for(state.name, seed), .low = state.low, .high = state.high});
   }
   batches_.emplace(backend_, model_, seed);
   optimizer_steps_ = 0;
@@ -24,7 +26,11 @@ void Trainer::step(PhaseClock& clock) {
 
 void Trainer::step_on_same_batch(PhaseClock& clock) {
   const Variant& variant = model_.variants[batches_->variant()];
-  graphs_.empty() ? compute(variant, clock) : graphs_[batches_->variant()]();
+  if (graphs_.empty()) {
+    compute(variant, clock);
+  } else {
+    graphs_[batches_->variant()]();
+  }
   if (model_.settings.read_loss == Switch::off) return;
   clock.time(Phase::loss_read,
              [&] { clock.wait([&] { download_element(backend_, variant.loss.value->tensor); }); });

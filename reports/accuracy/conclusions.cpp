@@ -30,7 +30,7 @@ std::string cure_words(const Report& report, const accuracy::Cure& cure) {
 
 // With no cross-entropy, a last linear layer may give logits or values, and the stricter rule decides.
 std::string doubt_about_logits(const accuracy::OutputError& error) {
-  if (!accuracy::is_safe(error, true)) return "";
+  if (!accuracy::is_safe(error, /*are_logits=*/true)) return "";
   return fmt::format(
       ". Their relative error of {} decides, since no cross-entropy shows them to be logits; if they are, it "
       "is safe",
@@ -56,8 +56,10 @@ void judge_outputs(const Report& report, const PrecisionOutputs& outputs, Harms&
     if (!outputs.cure && outputs.precision == Precision::bf16)
       advice = "Run that operation outside autocast, on .float() inputs";
     harms.push_back({outputs.precision,
-                     {"overflow", fmt::format("in {}, {}", name, origin_text(report, outputs)), advice,
-                      std::nullopt, code}});
+                     {.cause = "overflow",
+                      .evidence = fmt::format("in {}, {}", name, origin_text(report, outputs)),
+                      .advice = advice,
+                      .code = code}});
     return;
   }
   const auto first =
@@ -79,11 +81,12 @@ void judge_outputs(const Report& report, const PrecisionOutputs& outputs, Harms&
           ? ""
           : fmt::format(", on values of up to {}", three_digits(outputs.layers.back().largest_in_fp32));
   harms.push_back({outputs.precision,
-                   {"rounding",
-                    fmt::format("in {}, outputs differ from FP32's by up to {}{}, with {}{}", name,
-                                three_digits(outputs.error.max_abs_error), largest,
-                                error_words(outputs.error), doubt_about_logits(outputs.error)),
-                    advice, std::nullopt, code}});
+                   {.cause = "rounding",
+                    .evidence = fmt::format("in {}, outputs differ from FP32's by up to {}{}, with {}{}",
+                                            name, three_digits(outputs.error.max_abs_error), largest,
+                                            error_words(outputs.error), doubt_about_logits(outputs.error)),
+                    .advice = advice,
+                    .code = code}});
 }
 
 void judge_gradients(Report& report, const accuracy::GradientAgreement& agreement, Harms& harms) {

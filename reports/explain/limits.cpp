@@ -100,7 +100,7 @@ std::vector<std::string> limits_of(const timeline::Analysis& analysis) {
   const bool from_nsys = analysis.origin == Origin::nsight_systems || analysis.origin == Origin::nvprof;
   std::vector<std::string> limits;
   const auto add_if = [&](bool applies, const std::string& text) {
-    if (applies && !text.empty()) limits.push_back(text);
+    if (applies) limits.push_back(text);
   };
   add_if(!analysis.gpu && analysis.clues.launches == 0 && analysis.foreign_events == 0,
          fmt::format("There are no GPU events, so kernels, tensor cores and idle time cannot be told, and "
@@ -109,7 +109,7 @@ std::vector<std::string> limits_of(const timeline::Analysis& analysis) {
                      : analysis.origin == Origin::pytorch
                          ? "add ProfilerActivity.CUDA to the profiler's activities"
                          : "check that CUPTI is installed"));
-  add_if(true, step_limit(analysis));
+  if (const std::string limit = step_limit(analysis); !limit.empty()) limits.push_back(limit);
   if (analysis.origin != Origin::ampbench && analysis.case_name.empty()) {
     add_if(
         !analysis.has_operations,

@@ -103,7 +103,7 @@ std::string cards_held_back(const Section& section) {
   std::vector<std::string> always;
   std::vector<std::string> sometimes;
   for (const Forecasted& one : forecasts_in(section)) {
-    auto& cards = one.entry == one.part->group.cases.data() ? always : sometimes;
+    auto& cards = one.entry == &one.part->group.cases.front() ? always : sometimes;
     const std::string card = short_gpu_name(one.part->device);
     if (one.forecast->limit != "gpu" && std::ranges::count(cards, card) == 0) cards.push_back(card);
   }

@@ -24,10 +24,13 @@ std::string devices_json(const std::vector<DeviceSummary>& devices) {
   Json list = Json::array();
   for (const DeviceSummary& device : devices) {
     const auto& gpu = device.model;
-    Json entry =
-        encode(device.present ? device.present->device
-                              : DeviceInfo{"cuda", gpu->name, "", gpu->capability_text(), gpu->processors,
-                                           static_cast<std::uint64_t>(gpu->memory_gb * (1 << 30))});
+    Json entry = encode(
+        device.present ? device.present->device
+                       : DeviceInfo{.kind = "cuda",
+                                    .name = gpu->name,
+                                    .compute_capability = gpu->capability_text(),
+                                    .processors = gpu->processors,
+                                    .memory_bytes = static_cast<std::uint64_t>(gpu->memory_gb * (1 << 30))});
     entry["precisions"] = encode(device.precisions);
     if (device.present) entry["software"] = encode(device.present->software);
     if (device.measured_gb_s)

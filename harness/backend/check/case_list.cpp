@@ -4,9 +4,10 @@
 
 namespace ampbench {
 
-void CaseList::begin(const std::string& name, double tolerance, bool unaligned) {
-  unaligned_ = unaligned;
-  cases.push_back({name_of(precision) + " " + name + (unaligned ? " unaligned" : ""), {}, {}, tolerance});
+void CaseList::begin(const std::string& name, double tolerance, Alignment alignment) {
+  unaligned_ = alignment == Alignment::unaligned;
+  cases.push_back(
+      {.name = name_of(precision) + " " + name + (unaligned_ ? " unaligned" : ""), .tolerance = tolerance});
 }
 
 Tensor CaseList::output(DType dtype, const Shape& shape, Layout layout) const {

@@ -4,13 +4,15 @@
 
 namespace ampbench {
 
+// The tensors of an unaligned case start one element into their allocations.
+enum class Alignment { aligned, unaligned };
+
 // Collects cases: begin one, make its tensors, then add its operations.
 class CaseList {
  public:
   CaseList(Precision precision, Depth depth) : precision(precision), depth(depth) {}
 
-  // With `unaligned`, the case's tensors start one element into their allocations.
-  void begin(const std::string& name, double tolerance, bool unaligned = false);
+  void begin(const std::string& name, double tolerance, Alignment alignment = Alignment::aligned);
   void add(Op op) { cases.back().ops.push_back(std::move(op)); }
 
   Tensor output(DType dtype, const Shape& shape, Layout layout = Layout::contiguous) const;

@@ -15,15 +15,16 @@ void add_quantizing(CaseList& list, const Tensor& x, DType type) {
   const Tensor plain = Tensor::make(type, {rows, columns});
   const Tensor transposed = Tensor::make(type, {columns, rows});
   list.add(Amax{x, largest});
-  list.add(Quantize{x, largest, plain, transposed, largest.like()});
+  list.add(Quantize{
+      .x = x, .largest = largest, .plain = plain, .transposed = transposed, .scale = largest.like()});
   if (list.depth == Depth::quick) return;
   list.add(Quantize{.x = x, .largest = largest, .plain = plain.like(), .scale = largest.like()});
   list.add(Quantize{.x = x, .largest = largest, .transposed = transposed.like(), .scale = largest.like()});
 }
 
-void add_quantize_case(CaseList& list, DType from, DType to, const Shape& shape, bool unaligned) {
+void add_quantize_case(CaseList& list, DType from, DType to, const Shape& shape, Alignment alignment) {
   list.begin(fmt::format("quantize {} to {} {}", name_of(from), name_of(to), shape_text(shape)), 0,
-             unaligned);
+             alignment);
   add_quantizing(list, list.random(from, shape, -3, 2), to);
 }
 
@@ -48,7 +49,7 @@ void add_fp8_edge_cases(CaseList& list, DType type) {
   list.begin("quantize zeros to " + name_of(type), 0);
   add_quantizing(list, list.given(list.output(DType::bf16, shape), Values(edges.size())), type);
   list.begin("uniform in " + name_of(type), 0);
-  list.add(Uniform{list.output(type, {1031}), 7, -2, 2});
+  list.add(Uniform{.out = list.output(type, {1031}), .key = 7, .low = -2, .high = 2});
 }
 
 // A linear layer's three matmuls. Even into FP32, FP8 tensor cores keep only about 14 bits of a sum.
@@ -77,8 +78,8 @@ void add_fp8_cases(CaseList& list) {
   for (const DType to : {DType::e4m3, DType::e5m2}) {
     for (const DType from : {DType::bf16, DType::f32}) {
       for (const Shape& shape : list.some<Shape>(2, {{19, 80}, {70, 13}, {1, 1}, {130, 144}}))
-        add_quantize_case(list, from, to, shape, false);
-      if (list.depth == Depth::full) add_quantize_case(list, from, to, {5, 32}, true);
+        add_quantize_case(list, from, to, shape, Alignment::aligned);
+      if (list.depth == Depth::full) add_quantize_case(list, from, to, {5, 32}, Alignment::unaligned);
     }
     add_fp8_edge_cases(list, to);
   }

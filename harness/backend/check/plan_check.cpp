@@ -115,7 +115,8 @@ std::optional<std::string> check_typed(Backend& backend, const T& op, const Plan
 
 void fill_inputs(Backend& backend, const Op& op) {
   const Tensors inputs = operands_of(op).inputs;
-  for (std::size_t i = 0; i < inputs.size(); ++i) run_once(backend, Uniform{inputs[i], input_key(i), -1, 1});
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    run_once(backend, Uniform{.out = inputs[i], .key = input_key(i), .low = -1, .high = 1});
 }
 
 std::size_t first_that_runs(Backend& backend, Planner& planner, const Op& op) {

@@ -5,42 +5,50 @@
 namespace ampbench {
 namespace {
 
-void add_embedding_case(CaseList& list, const Shape& shape, bool unaligned) {
-  list.begin("embedding " + shape_text(shape), kFp32Tolerance, unaligned);
+void add_embedding_case(CaseList& list, const Shape& shape, Alignment alignment) {
+  list.begin("embedding " + shape_text(shape), kFp32Tolerance, alignment);
   const Tensor tokens = list.random(DType::i32, {shape[0]}, 0, 7);
   const Tensor table = list.random(DType::f32, {7, shape[1]});
   list.add(Embedding{tokens, table, list.output(DType::f32, shape)});
   list.add(EmbeddingBackward{tokens, list.random(DType::f32, shape), table});
 }
 
-void add_layer_norm_case(CaseList& list, const Shape& shape, bool unaligned) {
-  list.begin("layer norm " + shape_text(shape), 1e-4, unaligned);
+void add_layer_norm_case(CaseList& list, const Shape& shape, Alignment alignment) {
+  list.begin("layer norm " + shape_text(shape), 1e-4, alignment);
   const Tensor x = list.random(DType::f32, shape, -1, 3);
-  const LayerNorm norm{x,
-                       list.random(DType::f32, {shape[1]}, 0.5, 2),
-                       list.random(DType::f32, {shape[1]}),
-                       list.output_like(x),
-                       list.output(DType::f32, {shape[0], 2}),
-                       0.01F};
+  const LayerNorm norm{.x = x,
+                       .weight = list.random(DType::f32, {shape[1]}, 0.5, 2),
+                       .bias = list.random(DType::f32, {shape[1]}),
+                       .y = list.output_like(x),
+                       .statistics = list.output(DType::f32, {shape[0], 2}),
+                       .eps = 0.01F};
   list.add(norm);
-  list.add(LayerNormBackward{norm, list.random(DType::f32, shape), list.output_like(x),
-                             list.output_like(norm.weight), list.output_like(norm.bias)});
+  list.add(LayerNormBackward{.forward = norm,
+                             .dy = list.random(DType::f32, shape),
+                             .dx = list.output_like(x),
+                             .dweight = list.output_like(norm.weight),
+                             .dbias = list.output_like(norm.bias)});
 }
 
-void add_rms_norm_case(CaseList& list, const Shape& shape, bool unaligned) {
-  list.begin("rms norm " + shape_text(shape), 1e-4, unaligned);
+void add_rms_norm_case(CaseList& list, const Shape& shape, Alignment alignment) {
+  list.begin("rms norm " + shape_text(shape), 1e-4, alignment);
   const Tensor x = list.random(DType::f32, shape, -1, 3);
-  const RmsNorm norm{x, list.random(DType::f32, {shape[1]}, 0.5, 2), list.output_like(x),
-                     list.output(DType::f32, {shape[0]}), 0.01F};
+  const RmsNorm norm{.x = x,
+                     .weight = list.random(DType::f32, {shape[1]}, 0.5, 2),
+                     .y = list.output_like(x),
+                     .inverses = list.output(DType::f32, {shape[0]}),
+                     .eps = 0.01F};
   list.add(norm);
-  list.add(RmsNormBackward{norm, list.random(DType::f32, shape), list.output_like(x),
-                           list.output_like(norm.weight)});
+  list.add(RmsNormBackward{.forward = norm,
+                           .dy = list.random(DType::f32, shape),
+                           .dx = list.output_like(x),
+                           .dweight = list.output_like(norm.weight)});
 }
 
 // Of three heads, the last stands for the values.
-void add_rotary_case(CaseList& list, Index steps, Index head_size, bool unaligned) {
+void add_rotary_case(CaseList& list, Index steps, Index head_size, Alignment alignment) {
   const Shape shape{2, steps, 3 * head_size};
-  list.begin("rotary " + shape_text(shape), list.rounding_tolerance(), unaligned);
+  list.begin("rotary " + shape_text(shape), list.rounding_tolerance(), alignment);
   const Tensor x = list.random(list.type, shape);
   for (const bool turns_back : {false, true})
     list.add(Rotary{.x = x,
@@ -51,9 +59,9 @@ void add_rotary_case(CaseList& list, Index steps, Index head_size, bool unaligne
                     .turns_back = turns_back});
 }
 
-void add_softmax_case(CaseList& list, const Shape& shape, const ScoreMask& mask, bool unaligned) {
+void add_softmax_case(CaseList& list, const Shape& shape, const ScoreMask& mask, Alignment alignment) {
   list.begin((mask.causal ? "causal softmax " : "softmax ") + shape_text(shape), list.rounding_tolerance(),
-             unaligned);
+             alignment);
   const Tensor y = list.output(list.type, shape);
   // Large enough that an exponential taken without the row's maximum overflows.
   list.add(Softmax{list.random(list.type, shape, 96, 100), y, mask});
@@ -69,10 +77,16 @@ void add_rnn_case(CaseList& list, Cell cell, Index directions, const Shape& size
   const Tensor x = list.random(list.output(list.type, {size[0], size[1], size[2]}, Layout::time_major));
   const Tensor dy =
       list.random(list.output(list.type, {size[0], size[1], directions * size[3]}, Layout::time_major));
-  Rnn rnn{cell, size[3], directions, math, x, {}, dy.like(), make_reserve()};
+  Rnn rnn{.cell = cell,
+          .hidden = size[3],
+          .directions = directions,
+          .math = math,
+          .x = x,
+          .y = dy.like(),
+          .reserve = make_reserve()};
   rnn.weights = list.random(list.type, {rnn.weight_count()}, -0.5, 0.5);
   list.add(rnn);
-  list.add(RnnBackward{rnn, dy, x.like(), rnn.weights.like()});
+  list.add(RnnBackward{.forward = rnn, .dy = dy, .dx = x.like(), .dweights = rnn.weights.like()});
   rnn.reserve = {};
   list.add(rnn);
 }
@@ -96,10 +110,12 @@ void add_attention_case(CaseList& list, const AttentionSize& size, bool with_inf
   const Tensor dy = list.random(list.type, {size.batch, size.steps, width});
   const Tensor memory =
       cross ? list.random(list.type, {size.batch, size.memory_steps, kv_width}, -1.5, 1.5) : Tensor{};
-  const FusedAttention forward{size.form, x, memory, dy.like(), make_reserve()};
+  const FusedAttention forward{
+      .form = size.form, .x = x, .memory = memory, .y = dy.like(), .reserve = make_reserve()};
   list.add(forward);
-  list.add(FusedAttentionBackward{forward, dy, x.like(), cross ? memory.like() : Tensor{}});
-  if (with_inference) list.add(FusedAttention{size.form, x, memory, dy.like(), {}});
+  list.add(FusedAttentionBackward{
+      .forward = forward, .dy = dy, .dx = x.like(), .dmemory = cross ? memory.like() : Tensor{}});
+  if (with_inference) list.add(FusedAttention{.form = size.form, .x = x, .memory = memory, .y = dy.like()});
 }
 
 void add_attention_cases(CaseList& list) {
@@ -116,7 +132,7 @@ void add_attention_cases(CaseList& list) {
                             .head_size = 8,
                             .form = {.heads = 2, .kv_heads = 1, .causal = false},
                             .memory_steps = 7};
-  add_attention_case(list, list.type == DType::bf16 ? grouped : cross, false);
+  add_attention_case(list, list.type == DType::bf16 ? grouped : cross, /*with_inference=*/false);
 }
 
 }  // namespace
@@ -124,24 +140,24 @@ void add_attention_cases(CaseList& list) {
 void add_sequence_cases(CaseList& list) {
   if (list.wants_fp32_cases()) {
     for (const Shape& shape : list.some<Shape>(2, {{19, 13}, {19, 140}, {1, 1}, {0, 4}, {300, 24}})) {
-      add_embedding_case(list, shape, false);
+      add_embedding_case(list, shape, Alignment::aligned);
       // A row of one has a gradient of exactly zero, which no relative tolerance can judge.
-      add_layer_norm_case(list, {shape[0], std::max<Index>(shape[1], 3)}, false);
-      add_rms_norm_case(list, {shape[0], std::max<Index>(shape[1], 3)}, false);
+      add_layer_norm_case(list, {shape[0], std::max<Index>(shape[1], 3)}, Alignment::aligned);
+      add_rms_norm_case(list, {shape[0], std::max<Index>(shape[1], 3)}, Alignment::aligned);
     }
   }
   for (const Shape& size : list.some<Shape>(2, {{3, 13}, {1, 40}, {1, 1}, {0, 8}, {1, 264}}))
-    add_softmax_case(list, {size[0], size[1], size[1]}, {}, false);
-  add_softmax_case(list, {2, 5, 19}, {.causal = false}, false);
-  add_softmax_case(list, {2, 30, 8}, {.causal = true, .group = 3}, false);
+    add_softmax_case(list, {size[0], size[1], size[1]}, {}, Alignment::aligned);
+  add_softmax_case(list, {2, 5, 19}, {.causal = false}, Alignment::aligned);
+  add_softmax_case(list, {2, 30, 8}, {.causal = true, .group = 3}, Alignment::aligned);
   for (const Index head_size : list.some<Index>(2, {6, 16, 2, 128}))
-    add_rotary_case(list, 7, head_size, false);
+    add_rotary_case(list, 7, head_size, Alignment::aligned);
   if (list.depth == Depth::full) {
-    add_embedding_case(list, {5, 16}, true);
-    add_layer_norm_case(list, {5, 16}, true);
-    add_rms_norm_case(list, {5, 16}, true);
-    add_rotary_case(list, 3, 16, true);
-    add_softmax_case(list, {2, 16, 16}, {}, true);
+    add_embedding_case(list, {5, 16}, Alignment::unaligned);
+    add_layer_norm_case(list, {5, 16}, Alignment::unaligned);
+    add_rms_norm_case(list, {5, 16}, Alignment::unaligned);
+    add_rotary_case(list, 3, 16, Alignment::unaligned);
+    add_softmax_case(list, {2, 16, 16}, {}, Alignment::unaligned);
   }
   for (const Cell cell : {Cell::gru, Cell::lstm}) {
     for (const Shape& size : list.some<Shape>(1, {{2, 3, 4, 3}, {3, 5, 8, 8}, {1, 1, 1, 1}})) {

@@ -49,7 +49,8 @@ class SliceCheck {
 
   // Fills the real tensor on the device.
   Tensor input(const Tensor& real, const Shape& cuts, float low = -1, float high = 1) {
-    const Uniform fill{real, scramble(static_cast<unsigned>(inputs_.size()) + 1), low, high};
+    const Uniform fill{
+        .out = real, .key = scramble(static_cast<unsigned>(inputs_.size()) + 1), .low = low, .high = high};
     run_once(backend_, fill);
     return inputs_.emplace_back(Input{slice_of(real, cuts), fill}).slice.small;
   }

@@ -20,9 +20,27 @@ void add_convolution_case(CaseList& list, const ConvolutionSize& size, Layout la
   const Tensor x = list.random(list.output(list.type, size.x, layout));
   const Tensor w = list.random(list.output(list.type, filter, layout));
   const Tensor dy = list.random(list.output(list.type, size.window.output_shape(size.x, size.out), layout));
-  list.add(Convolution{Direction::forward, x, w, dy.like(), size.window, size.groups, math});
-  list.add(Convolution{Direction::backward_data, x.like(), w, dy, size.window, size.groups, math});
-  list.add(Convolution{Direction::backward_weights, x, w.like(), dy, size.window, size.groups, math});
+  list.add(Convolution{.direction = Direction::forward,
+                       .x = x,
+                       .w = w,
+                       .y = dy.like(),
+                       .window = size.window,
+                       .groups = size.groups,
+                       .math = math});
+  list.add(Convolution{.direction = Direction::backward_data,
+                       .x = x.like(),
+                       .w = w,
+                       .y = dy,
+                       .window = size.window,
+                       .groups = size.groups,
+                       .math = math});
+  list.add(Convolution{.direction = Direction::backward_weights,
+                       .x = x,
+                       .w = w.like(),
+                       .y = dy,
+                       .window = size.window,
+                       .groups = size.groups,
+                       .math = math});
 }
 
 void add_pooling_case(CaseList& list, bool maximum, const Window& window, Layout layout) {
@@ -36,10 +54,11 @@ void add_pooling_case(CaseList& list, bool maximum, const Window& window, Layout
     values.push_back(static_cast<double>(i * 37 % 127 - 63) / 16);
   const Tensor x = list.given(list.output(list.type, shape, layout), values);
   const Tensor dy = list.random(list.output(list.type, window.output_shape(shape, shape[1]), layout));
-  const Pooling forward{maximum, window, x, dy.like(), make_reserve()};
+  const Pooling forward{
+      .maximum = maximum, .window = window, .x = x, .y = dy.like(), .reserve = make_reserve()};
   list.add(forward);
   list.add(PoolingBackward{forward, dy, x.like()});
-  list.add(Pooling{maximum, window, x, dy.like(), {}});
+  list.add(Pooling{.maximum = maximum, .window = window, .x = x, .y = dy.like()});
 }
 
 void add_batch_norm_case(CaseList& list, const Shape& shape, Layout layout) {
@@ -49,17 +68,21 @@ void add_batch_norm_case(CaseList& list, const Shape& shape, Layout layout) {
     return list.random(DType::f32, {shape[1]}, low, high);
   };
   const Tensor x = list.random(list.output(list.type, shape, layout), -1, 3);
-  BatchNorm norm{x,
-                 per_channel(0.5, 2),
-                 per_channel(-1, 1),
-                 per_channel(-1, 1),
-                 per_channel(0.5, 2),
-                 x.like(),
-                 make_reserve(),
-                 0.01,
-                 0.25};
+  BatchNorm norm{.x = x,
+                 .weight = per_channel(0.5, 2),
+                 .bias = per_channel(-1, 1),
+                 .running_mean = per_channel(-1, 1),
+                 .running_variance = per_channel(0.5, 2),
+                 .y = x.like(),
+                 .reserve = make_reserve(),
+                 .eps = 0.01,
+                 .momentum = 0.25};
   list.add(norm);
-  list.add(BatchNormBackward{norm, list.random(x.like()), x.like(), norm.weight.like(), norm.bias.like()});
+  list.add(BatchNormBackward{.forward = norm,
+                             .dy = list.random(x.like()),
+                             .dx = x.like(),
+                             .dweight = norm.weight.like(),
+                             .dbias = norm.bias.like()});
   norm.reserve = {};
   list.add(norm);
 }

@@ -31,8 +31,11 @@ Plan bind_convolution(const Convolution& op, DType type, const dnnl::primitive_d
     const Description wanted = primitive.query_md(dnnl::query::exec_arg_md, role);
     if (wanted == stored) return ours;
     const BoundPrimitive::Argument theirs{role, wanted, staging.scratch(wanted.get_size())};
-    is_output ? after.push_back(reorder(theirs, ours, staging))
-              : before.push_back(reorder(ours, theirs, staging));
+    if (is_output) {
+      after.push_back(reorder(theirs, ours, staging));
+    } else {
+      before.push_back(reorder(ours, theirs, staging));
+    }
     return theirs;
   };
   const bool forward = op.direction == Direction::forward;
@@ -98,8 +101,13 @@ std::vector<Plan> convolution_plans(const Convolution& op, std::size_t limit) {
   // As in PyTorch, contiguous data is reordered into blocks first, and channels-last data is used as it is.
   const bool blocks_first = op.x.layout == Layout::contiguous;
   std::vector<Plan> plans;
+  struct Attempt {
+    DType type;
+    bool allow_reference = false;
+  };
   for (const auto& [type, allow_reference] :
-       {std::pair{compute_type(op.x.type), false}, {DType::f32, false}, {DType::f32, true}}) {
+       {Attempt{.type = compute_type(op.x.type)}, Attempt{.type = DType::f32},
+        Attempt{.type = DType::f32, .allow_reference = true}}) {
     for (const bool own_layout : {blocks_first, !blocks_first})
       add_implementations(op, type, own_layout, allow_reference, limit, plans);
     if (!plans.empty()) return plans;

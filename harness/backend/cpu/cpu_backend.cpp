@@ -71,7 +71,7 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] Support supports(Precision precision) const override {
     if (precision == Precision::tf32) return {"TF32 needs an NVIDIA GPU of compute capability 8.0 or later"};
-    return {"", precision != Precision::fp8 && computes_in(autocast_type(precision))};
+    return {.native = precision != Precision::fp8 && computes_in(autocast_type(precision))};
   }
   [[nodiscard]] Support supports_graphs() const override { return {"CUDA graphs need a GPU"}; }
   [[nodiscard]] bool has_own_queue() const override { return false; }

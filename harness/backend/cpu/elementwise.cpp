@@ -130,7 +130,8 @@ Plan make_plan(const AddBias& op) {
 }
 
 Plan make_plan(const ChannelSum& op) {
-  return plain([op] { op.x.shape[2] == 1 ? sum_columns(op) : sum_planes(op); });
+  if (op.x.shape[2] == 1) return plain([op] { sum_columns(op); });
+  return plain([op] { sum_planes(op); });
 }
 
 }  // namespace ampbench::cpu

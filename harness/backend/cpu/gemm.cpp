@@ -20,8 +20,9 @@ Plan make_plan(const Gemm& op) {
   const DType type = compute_type(op.c.type);
   const auto a = describe_matrix(type, op.batch(), op.m(), op.k(), op.transpose_a);
   const auto b = describe_matrix(type, op.batch(), op.k(), op.n(), op.transpose_b);
-  const auto c = describe_matrix(type, op.batch(), op.m(), op.n(), false);
-  const auto bias = op.bias ? describe_matrix(type, 1, 1, op.n(), false) : dnnl::memory::desc();
+  const auto c = describe_matrix(type, op.batch(), op.m(), op.n(), /*transposed=*/false);
+  const auto bias =
+      op.bias ? describe_matrix(type, 1, 1, op.n(), /*transposed=*/false) : dnnl::memory::desc();
   dnnl::primitive_attr attributes = user_scratchpad();
   if (op.alpha != 1) {
 #if DNNL_VERSION_MAJOR >= 3

@@ -14,7 +14,10 @@ namespace {
 // c[m, n] = op(a) op(b) + beta c, all packed and row-major.
 void sgemm(const char* transposes, Index m, Index n, Index k, const float* a, const float* b, float beta,
            float* c) {
-  if (k == 0) return void(std::fill_n(c, beta == 0 ? m * n : 0, 0.0F));
+  if (k == 0) {
+    if (beta == 0) std::fill_n(c, m * n, 0.0F);
+    return;
+  }
   const dnnl_status_t status =
       dnnl_sgemm(transposes[0], transposes[1], m, n, k, 1, a, transposes[0] == 'T' ? m : k, b,
                  transposes[1] == 'T' ? k : n, beta, c, n);
@@ -77,8 +80,11 @@ class RnnPass {
         const Index at = sample * hidden_;
         const float* from_above = dy + (row * directions_ + direction_) * hidden_;
         for (Index j = 0; j < hidden_; ++j) dh[at + j] += from_above[j];
-        gru_ ? gru_backward_row(row, before + at, dh + at, by_input + row * units_, by_state + row * units_)
-             : lstm_backward_row(row, before + at, dh + at, dc + at, by_input + row * units_);
+        if (gru_) {
+          gru_backward_row(row, before + at, dh + at, by_input + row * units_, by_state + row * units_);
+        } else {
+          lstm_backward_row(row, before + at, dh + at, dc + at, by_input + row * units_);
+        }
       });
       if (step > 0)
         sgemm("NN", batch_, hidden_, units_, by_state + first_row(step) * units_,

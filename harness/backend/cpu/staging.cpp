@@ -29,7 +29,8 @@ Plan Staging::plan(std::function<void(std::byte*)> work, std::string algorithm) 
       convert(tensor.elements(), wide, tensor);
     }
   };
-  return {run, bytes_, std::move(algorithm), false, !inputs_.empty()};
+  return {
+      .run = run, .workspace_bytes = bytes_, .algorithm = std::move(algorithm), .widened = !inputs_.empty()};
 }
 
 }  // namespace ampbench::cpu

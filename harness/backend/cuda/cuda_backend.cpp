@@ -103,14 +103,14 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] Platform platform() const override {
     Platform platform;
-    platform.device = {"cuda",
-                       gpu_.properties.name,
-                       fmt::format("cuda:{}", gpu_.index),
-                       capability_text(),
-                       gpu_.properties.multiProcessorCount,
-                       gpu_.properties.totalGlobalMem,
-                       static_cast<std::uint64_t>(gpu_.properties.l2CacheSize),
-                       uuid_text(gpu_.properties.uuid)};
+    platform.device = {.kind = "cuda",
+                       .name = gpu_.properties.name,
+                       .id = fmt::format("cuda:{}", gpu_.index),
+                       .compute_capability = capability_text(),
+                       .processors = gpu_.properties.multiProcessorCount,
+                       .memory_bytes = gpu_.properties.totalGlobalMem,
+                       .l2_bytes = static_cast<std::uint64_t>(gpu_.properties.l2CacheSize),
+                       .uuid = uuid_text(gpu_.properties.uuid)};
     platform.software = software_versions(gpu_, *cudnn_, nvml_);
     return platform;
   }
@@ -131,7 +131,7 @@ class CudaBackend final : public Backend {
     if (precision == Precision::tf32 && environment("NVIDIA_TF32_OVERRIDE") == "0") {
       return {"NVIDIA_TF32_OVERRIDE=0 turns TF32 off; unset it"};
     }
-    return {"", precision != Precision::fp16 || gpu_.has_tensor_cores()};
+    return {.native = precision != Precision::fp16 || gpu_.has_tensor_cores()};
   }
   [[nodiscard]] Support supports_graphs() const override { return {}; }
 

@@ -15,7 +15,7 @@ Plan mapping(const PlanContext& context, kernels::Kernel<kernels::MapArgs> kerne
   // The narrowest operand sets the vector's width.
   const Tensor& last = b ? b : a;
   return launching(context, kernel, streaming_grid(size_of(last.type) < size_of(out.type) ? last : out),
-                   {out.data(), a.data(), b.data(), narrow(out.elements())});
+                   {.out = out.data(), .a = a.data(), .b = b.data(), .count = narrow(out.elements())});
 }
 
 }  // namespace
@@ -30,8 +30,14 @@ Plan make_plan(PlanContext& context, const Uniform& op) {
   const AxisSwap swap = axis_swap(op.out.shape, op.out.layout);
   const auto pick = is_fp8(op.out.type) ? kernels::uniform_fp8_kernel : kernels::uniform_kernel;
   return launching(context, pick(op.out.type), streaming_grid(op.out),
-                   {op.out.data(), narrow(op.out.elements()), narrow(swap.first), narrow(swap.second),
-                    narrow(swap.inner), op.key, op.low, op.high});
+                   {.out = op.out.data(),
+                    .count = narrow(op.out.elements()),
+                    .first = narrow(swap.first),
+                    .second = narrow(swap.second),
+                    .inner = narrow(swap.inner),
+                    .key = op.key,
+                    .low = op.low,
+                    .high = op.high});
 }
 
 Plan make_plan(PlanContext& context, const Cast& op) {
@@ -52,16 +58,24 @@ Plan make_plan(PlanContext& context, const ActivationBackward& op) {
 
 Plan make_plan(PlanContext& context, const AddBias& op) {
   return launching(context, kernels::add_bias_kernel(op.x.type), streaming_grid(op.x),
-                   {op.y.data(), op.x.data(), op.bias.data(), narrow(op.x.elements()), narrow(op.x.shape[1]),
-                    narrow(op.x.shape[2])});
+                   {.y = op.y.data(),
+                    .x = op.x.data(),
+                    .bias = op.bias.data(),
+                    .count = narrow(op.x.elements()),
+                    .channels = narrow(op.x.shape[1]),
+                    .inner = narrow(op.x.shape[2])});
 }
 
 Plan make_plan(PlanContext& context, const Dropout& op) {
   return {[&gpu = context.gpu, op, kernel = kernels::dropout_kernel(op.x.type),
            grid = streaming_grid(op.x)](std::byte*) {
     launch(gpu, kernel, grid,
-           {op.y.data(), op.x.data(), op.step.data<unsigned>(), narrow(op.x.elements()), op.key,
-            op.probability * *op.active});
+           {.y = op.y.data(),
+            .x = op.x.data(),
+            .step = op.step.data<unsigned>(),
+            .count = narrow(op.x.elements()),
+            .key = op.key,
+            .probability = op.probability * *op.active});
   }};
 }
 
@@ -69,8 +83,12 @@ Plan make_plan(PlanContext& context, const Transpose& op) {
   const Shape& shape = op.in.shape;
   const auto size = static_cast<unsigned>(size_of(op.in.type));
   if (size != 2 && size != 4) refuse_type(op.in.type, "the transpose kernel");
-  kernels::TransposeArgs args{op.in.data(),     op.out.data(),    narrow(shape[0]),
-                              narrow(shape[1]), narrow(shape[2]), narrow(shape[3])};
+  kernels::TransposeArgs args{.in = op.in.data(),
+                              .out = op.out.data(),
+                              .outer = narrow(shape[0]),
+                              .first = narrow(shape[1]),
+                              .second = narrow(shape[2]),
+                              .inner = narrow(shape[3])};
   // A thin matrix, such as an image's three channels, would leave most of each tile empty.
   if (args.inner == 1 && std::min(args.first, args.second) >= 16) {
     const Index tiles =
@@ -102,7 +120,7 @@ Plan make_plan(PlanContext& context, const CopyColumns& op) {
 
 void finish_sum(const Gpu& gpu, const float* partials, unsigned parts, const Tensor& sums) {
   launch(gpu, kernels::finish_sum_kernel(sums.type), narrow(ceil_div(sums.elements(), kernels::kWarp)),
-         {partials, sums.data(), parts, narrow(sums.elements())});
+         {.partials = partials, .sums = sums.data(), .parts = parts, .channels = narrow(sums.elements())});
 }
 
 unsigned partial_sum_rows(const Gpu& gpu, unsigned block_columns, Index rows, Index rows_each) {
@@ -123,7 +141,11 @@ Plan make_plan(PlanContext& context, const ChannelSum& op) {
   const auto run = [&gpu = context.gpu, op, grid, first_stage, channels](std::byte* workspace) {
     auto* partials = reinterpret_cast<float*>(workspace);
     launch(gpu, first_stage, grid,
-           {op.x.data(), partials, narrow(op.x.shape[0]), narrow(channels), narrow(op.x.shape[2])});
+           {.x = op.x.data(),
+            .partials = partials,
+            .outer = narrow(op.x.shape[0]),
+            .channels = narrow(channels),
+            .inner = narrow(op.x.shape[2])});
     finish_sum(gpu, partials, grid.y, op.sums);
   };
   return {run, sizeof(float) * grid.y * narrow(channels)};

@@ -18,8 +18,9 @@ Plan make_plan(PlanContext& context, const Amax& op) {
   const Plan clear = make_plan(context, Zero{op.largest});
   const unsigned blocks =
       std::min(streaming_grid(op.x).x, 8 * narrow(context.gpu.properties.multiProcessorCount));
-  const Plan find = launching(context, kernels::amax_kernel(op.x.type), blocks,
-                              {op.x.data(), op.largest.data<float>(), narrow(op.x.elements())});
+  const Plan find =
+      launching(context, kernels::amax_kernel(op.x.type), blocks,
+                {.x = op.x.data(), .largest = op.largest.data<float>(), .count = narrow(op.x.elements())});
   return {[clear, find](std::byte* workspace) {
     clear.run(workspace);
     find.run(workspace);

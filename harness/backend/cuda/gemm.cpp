@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <span>
 
 #include "harness/backend/cuda/plans.h"
 #include "harness/backend/cuda/versions.h"
@@ -124,17 +125,20 @@ std::optional<Plan> plan_with_lt(const Gpu& gpu, const Gemm& op, const Owned<cub
       results.size(), results.data(), &found);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) return std::nullopt;
   check(status, "choosing a matrix product's algorithm");
-  const auto* best = std::find_if(results.data(), results.data() + found,
-                                  [](const auto& result) { return result.state == CUBLAS_STATUS_SUCCESS; });
-  if (best == results.data() + found) return std::nullopt;
+  const auto offered = std::span(results).first(found);
+  const auto best =
+      std::ranges::find(offered, CUBLAS_STATUS_SUCCESS, &cublasLtMatmulHeuristicResult_t::state);
+  if (best == offered.end()) return std::nullopt;
   const auto run = [&gpu, op, matmul, a, b, c, choice = *best](std::byte* workspace) {
     check(cublasLtMatmul(gpu.blas_lt.get(), matmul.get(), &op.alpha, op.b.data(), a.get(), op.a.data(),
                          b.get(), &kBetaZero, op.c.data(), c.get(), op.c.data(), c.get(), &choice.algo,
                          workspace, choice.workspaceSize, gpu.stream.get()),
           "running a matrix product");
   };
-  return Plan{run, best->workspaceSize, op.bias ? "cublasLt with bias epilogue" : "cublasLt",
-              uses_tensor_cores(best->algo)};
+  return Plan{.run = run,
+              .workspace_bytes = best->workspaceSize,
+              .algorithm = op.bias ? "cublasLt with bias epilogue" : "cublasLt",
+              .tensor_cores = uses_tensor_cores(best->algo)};
 }
 
 int blas_int(Index value) { return static_cast<int>(value); }
@@ -196,7 +200,12 @@ Plan plan_with_sgemm(const Gpu& gpu, const Gemm& op) {
   const auto run = [&gpu, op](std::byte* workspace) {
     if (op.bias) {
       launch(gpu, kernels::add_bias_kernel(op.c.type), streaming_grid(op.c),
-             {op.c.data(), nullptr, op.bias.data(), narrow(op.c.elements()), narrow(op.n()), 1});
+             {.y = op.c.data(),
+              .x = nullptr,
+              .bias = op.bias.data(),
+              .count = narrow(op.c.elements()),
+              .channels = narrow(op.n()),
+              .inner = 1});
     }
     lend_workspace(gpu, workspace);
     for (Index entry = 0; entry < (op.a.type == DType::f32 ? 1 : op.batch()); ++entry)

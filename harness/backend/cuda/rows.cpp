@@ -36,8 +36,14 @@ kernels::SoftmaxArgs softmax_args(const Tensor& out, const Tensor& in, const Ten
 
 Plan make_plan(PlanContext& context, const LayerNorm& op) {
   return launching(context, kernels::layer_norm_kernel(), warp_grid(op.x.shape[0]),
-                   {op.x.data<float>(), op.weight.data<float>(), op.bias.data<float>(), op.y.data<float>(),
-                    op.statistics.data<float>(), narrow(op.x.shape[0]), narrow(op.x.shape[1]), op.eps});
+                   {.x = op.x.data<float>(),
+                    .weight = op.weight.data<float>(),
+                    .bias = op.bias.data<float>(),
+                    .y = op.y.data<float>(),
+                    .statistics = op.statistics.data<float>(),
+                    .rows = narrow(op.x.shape[0]),
+                    .width = narrow(op.x.shape[1]),
+                    .eps = op.eps});
 }
 
 Plan make_plan(PlanContext& context, const LayerNormBackward& op) {
@@ -49,15 +55,15 @@ Plan make_plan(PlanContext& context, const LayerNormBackward& op) {
   const std::size_t partials = std::size_t{grid.y} * width;
   const auto run = [&gpu = context.gpu, op, rows, width, vectors, grid, partials](std::byte* workspace) {
     auto* sums = reinterpret_cast<float*>(workspace);
-    const kernels::LayerNormBackwardArgs args{op.forward.x.data<float>(),
-                                              op.forward.weight.data<float>(),
-                                              op.forward.statistics.data<float>(),
-                                              op.dy.data<float>(),
-                                              op.dx.data<float>(),
-                                              sums,
-                                              sums + partials,
-                                              narrow(rows),
-                                              width};
+    const kernels::LayerNormBackwardArgs args{.x = op.forward.x.data<float>(),
+                                              .weight = op.forward.weight.data<float>(),
+                                              .statistics = op.forward.statistics.data<float>(),
+                                              .dy = op.dy.data<float>(),
+                                              .dx = op.dx.data<float>(),
+                                              .weight_partials = sums,
+                                              .bias_partials = sums + partials,
+                                              .rows = narrow(rows),
+                                              .width = width};
     launch(gpu, kernels::layer_norm_backward_kernel(), warp_grid(rows), args);
     launch(gpu, kernels::layer_norm_partials_kernel(vectors), grid, args);
     finish_sum(gpu, args.weight_partials, grid.y, op.dweight);
@@ -98,14 +104,20 @@ Plan make_plan(PlanContext& context, const SoftmaxBackward& op) {
 
 Plan make_plan(PlanContext& context, const Embedding& op) {
   return launching(context, kernels::embedding_kernel(), warp_grid(op.tokens.elements()),
-                   {op.tokens.data<int>(), op.table.data<float>(), op.y.data<float>(),
-                    narrow(op.tokens.elements()), narrow(op.table.shape[1])});
+                   {.tokens = op.tokens.data<int>(),
+                    .table = op.table.data<float>(),
+                    .rows = op.y.data<float>(),
+                    .count = narrow(op.tokens.elements()),
+                    .width = narrow(op.table.shape[1])});
 }
 
 Plan make_plan(PlanContext& context, const EmbeddingBackward& op) {
   return launching(context, kernels::embedding_backward_kernel(), warp_grid(op.tokens.elements()),
-                   {op.tokens.data<int>(), op.dtable.data<float>(), op.dy.data<float>(),
-                    narrow(op.tokens.elements()), narrow(op.dtable.shape[1])});
+                   {.tokens = op.tokens.data<int>(),
+                    .table = op.dtable.data<float>(),
+                    .rows = op.dy.data<float>(),
+                    .count = narrow(op.tokens.elements()),
+                    .width = narrow(op.dtable.shape[1])});
 }
 
 }  // namespace ampbench::cuda

@@ -43,14 +43,18 @@ class ChunkTable {
 
 Plan make_plan(PlanContext& context, const Unscale& op) {
   const ChunkTable table(context, {op.gradients});
-  return table.launching(context.gpu, kernels::unscale_kernel(),
-                         {table.chunks(), op.scale.data<float>(), op.overflowed.data<int>()});
+  return table.launching(
+      context.gpu, kernels::unscale_kernel(),
+      {.chunks = table.chunks(), .scale = op.scale.data<float>(), .overflowed = op.overflowed.data<int>()});
 }
 
 Plan make_plan(PlanContext& context, const UpdateScale& op) {
   return launching(context, kernels::update_scale_kernel(), 1,
-                   {op.settings, op.scale.data<float>(), op.clean_steps.data<int>(),
-                    op.overflowed.data<int>(), op.skipped_steps.data<int>()});
+                   {.settings = op.settings,
+                    .scale = op.scale.data<float>(),
+                    .clean_steps = op.clean_steps.data<int>(),
+                    .overflowed = op.overflowed.data<int>(),
+                    .skipped_steps = op.skipped_steps.data<int>()});
 }
 
 Plan make_plan(PlanContext& context, const ClipNorm& op) {
@@ -59,7 +63,8 @@ Plan make_plan(PlanContext& context, const ClipNorm& op) {
                     limit = op.limit](std::byte* workspace) {
     auto* partials = reinterpret_cast<float*>(workspace);
     launch(gpu, kernels::sum_squares_kernel(), table.blocks, {table.chunks(), partials});
-    launch(gpu, kernels::total_kernel(), 1, {partials, norm, table.blocks, 1, true});
+    launch(gpu, kernels::total_kernel(), 1,
+           {.terms = partials, .total = norm, .count = table.blocks, .weight = 1, .root = true});
     launch(gpu, kernels::clip_kernel(), table.blocks, {table.chunks(), norm, limit});
   };
   return {run, table.blocks * sizeof(float)};
@@ -80,14 +85,20 @@ Plan make_plan(PlanContext& context, const CountStep& op) {
 Plan make_plan(PlanContext& context, const FusedSgd& op) {
   const ChunkTable table(context, {op.weights, op.gradients, op.velocities});
   return table.launching(context.gpu, kernels::fused_sgd_kernel(!op.velocities.empty()),
-                         {table.chunks(), op.scale.data<float>(), op.overflowed.data<int>(), op.settings});
+                         {.chunks = table.chunks(),
+                          .scale = op.scale.data<float>(),
+                          .overflowed = op.overflowed.data<int>(),
+                          .settings = op.settings});
 }
 
 Plan make_plan(PlanContext& context, const FusedAdam& op) {
   const ChunkTable table(context, {op.weights, op.gradients, op.means, op.squares});
-  return table.launching(
-      context.gpu, kernels::fused_adam_kernel(),
-      {table.chunks(), op.scale.data<float>(), op.overflowed.data<int>(), op.step.data<int>(), op.settings});
+  return table.launching(context.gpu, kernels::fused_adam_kernel(),
+                         {.chunks = table.chunks(),
+                          .scale = op.scale.data<float>(),
+                          .overflowed = op.overflowed.data<int>(),
+                          .step = op.step.data<int>(),
+                          .settings = op.settings});
 }
 
 }  // namespace ampbench::cuda

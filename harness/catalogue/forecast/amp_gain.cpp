@@ -41,7 +41,8 @@ std::optional<AmpGain> forecast_amp_gain(const timeline::Analysis& analysis) {
   const bool starved = profile.step.idle_ms - profile.of(timeline::IdleCause::queued) > 0.1 * profile.step_ms;
   const double least_ms =
       starved ? std::min(profile.step.host_ms, profile.step_ms) + added_cpu_ms : launching_ms(amp);
-  const Estimate fed = speedup_estimate(gain.speedup_if_fed, false, doubt_about(card, gpu, amp));
+  const Estimate fed =
+      speedup_estimate(gain.speedup_if_fed, /*risks_cpu_bound=*/false, doubt_about(card, gpu, amp));
   const auto step_speedup = [&](double of_kernels, double cpu_share) {
     return profile.step_ms /
            std::max(profile.step_ms - profile.busy_ms * (1 - 1 / of_kernels), least_ms * cpu_share);

@@ -16,25 +16,28 @@ double input_delay_ms(const StepTime& time) {
 std::optional<Finding> input_warning(const StepTime& time, const OwnTime& own) {
   const double ms = input_delay_ms(time) - own.fixed_ms;
   if (ms < 0.15 * time.step_ms) return std::nullopt;
-  return Finding{"input-bound",
-                 fmt::format("at the pace that your data loads now, the GPU would wait {} of each step, and "
-                             "no precision shortens that",
-                             share_text(ms, time.step_ms)),
-                 "give the DataLoader more workers, and rent enough CPU cores for them", ms};
+  return Finding{
+      .cause = "input-bound",
+      .evidence = fmt::format("at the pace that your data loads now, the GPU would wait {} of each step, and "
+                              "no precision shortens that",
+                              share_text(ms, time.step_ms)),
+      .advice = "give the DataLoader more workers, and rent enough CPU cores for them",
+      .ms = ms};
 }
 
 std::optional<Finding> launch_warning(const Step& step, const StepTime& time) {
   if (time.cpu_ms < 0.8 * time.gpu_ms || 2 * input_delay_ms(time) > time.step_ms) return std::nullopt;
   double calls = 0;
   for (const Work& work : step.work) calls += work.count;
-  return Finding{"launch-bound",
-                 fmt::format("the CPU needs about {} ms for a step's {} operations, and the GPU {} ms. "
-                             "Faster kernels then gain little or nothing, and autocast's casts add launches",
-                             milliseconds_text(time.cpu_ms), with_commas(std::llround(calls)),
-                             milliseconds_text(time.gpu_ms)),
-                 "raise the batch size, or launch less with CUDA graphs",
-                 std::max(0.0, time.step_ms - input_delay_ms(time) - time.gpu_ms),
-                 "model = torch.compile(model, mode=\"reduce-overhead\")"};
+  return Finding{
+      .cause = "launch-bound",
+      .evidence = fmt::format("the CPU needs about {} ms for a step's {} operations, and the GPU {} ms. "
+                              "Faster kernels then gain little or nothing, and autocast's casts add launches",
+                              milliseconds_text(time.cpu_ms), with_commas(std::llround(calls)),
+                              milliseconds_text(time.gpu_ms)),
+      .advice = "raise the batch size, or launch less with CUDA graphs",
+      .ms = std::max(0.0, time.step_ms - input_delay_ms(time) - time.gpu_ms),
+      .code = "model = torch.compile(model, mode=\"reduce-overhead\")"};
 }
 
 std::optional<Finding> cliff_warning(const Card& card, const Step& step, const StepTime& time,
@@ -88,11 +91,13 @@ std::optional<Finding> padding_advice(const Card& card, const Step& step, const 
   std::vector<std::string> changes;
   for (auto size = sizes.rbegin(); size != sizes.rend() && changes.size() < 6; ++size)
     changes.push_back(fmt::format("{:.0f} to {:.0f}", *size, std::ceil(*size / 8) * 8));
-  return Finding{"misaligned",
-                 fmt::format("sizes that are no multiple of 8 get slower tensor-core kernels. Padded, the "
-                             "step would take about {} ms instead of {}",
-                             milliseconds_text(padded_ms), milliseconds_text(time.step_ms)),
-                 "pad " + join(changes, ", "), time.step_ms - padded_ms};
+  return Finding{
+      .cause = "misaligned",
+      .evidence = fmt::format("sizes that are no multiple of 8 get slower tensor-core kernels. Padded, the "
+                              "step would take about {} ms instead of {}",
+                              milliseconds_text(padded_ms), milliseconds_text(time.step_ms)),
+      .advice = "pad " + join(changes, ", "),
+      .ms = time.step_ms - padded_ms};
 }
 
 }  // namespace

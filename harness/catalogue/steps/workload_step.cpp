@@ -49,8 +49,12 @@ Kernel kernel_of(const T& op, Number /*type*/) {
 }
 
 Kernel kernel_of(const Gemm& op, Number type) {
-  return Matmul{real(op.batch()), real(op.m()), real(op.n()), real(op.k()),
-                first_misaligned({real(op.a.shape.back()), real(op.b.shape.back()), real(op.n())}, type)};
+  return Matmul{
+      .batch = real(op.batch()),
+      .m = real(op.m()),
+      .n = real(op.n()),
+      .k = real(op.k()),
+      .misaligned = first_misaligned({real(op.a.shape.back()), real(op.b.shape.back()), real(op.n())}, type)};
 }
 
 Kernel kernel_of(const ScaledGemm& op, Number /*type*/) {
@@ -71,8 +75,11 @@ Kernel kernel_of(const Convolution& op, Number /*type*/) {
 }
 
 Kernel kernel_of(const Rnn& op, Number /*type*/) {
-  return Recurrence{real(op.x.shape[0]), real(op.x.shape[1]), real(op.x.shape[2]), real(op.hidden),
-                    real(op.gates())};
+  return Recurrence{.batch = real(op.x.shape[0]),
+                    .steps = real(op.x.shape[1]),
+                    .inputs = real(op.x.shape[2]),
+                    .hidden = real(op.hidden),
+                    .gates = real(op.gates())};
 }
 
 Kernel kernel_of(const RnnBackward& op, Number type) {

@@ -41,8 +41,10 @@ std::optional<Fix> padding_fix(const WorkloadSource& source, CaseSpec spec) {
     flags.push_back(fmt::format("--set {}={}", name, rounded));
   }
   if (changes.empty()) return std::nullopt;
-  return Fix{"padded-sizes", "Pad " + join(changes, ", "), join(flags, " "),
-             [overrides = spec.overrides](CaseSpec& changed) { changed.overrides = overrides; }};
+  return Fix{.name = "padded-sizes",
+             .change = "Pad " + join(changes, ", "),
+             .flags = join(flags, " "),
+             .apply = [overrides = spec.overrides](CaseSpec& changed) { changed.overrides = overrides; }};
 }
 
 }  // namespace
@@ -85,7 +87,7 @@ std::vector<Fix> fixes_that_apply(const WorkloadSource& source, const CaseSpec& 
         Switch::on);
   offer(now.mode == Mode::train, {"fused-optimizer", "Fuse the optimizer", "--optimizer-impl"},
         &StepSettings::optimizer_impl, OptimizerImpl::fused);
-  offer(true, {"no-loss-read", "Stop reading the loss", "--read-loss"}, &StepSettings::read_loss,
+  offer(/*applies=*/true, {"no-loss-read", "Stop reading the loss", "--read-loss"}, &StepSettings::read_loss,
         Switch::off);
   offer(on_gpu, {"graph", "Replay a CUDA graph", "--graph"}, &StepSettings::graph, Switch::on);
   offer(on_gpu && now.data == DataSource::pageable, {"pinned-memory", "Pin the batches", "--data"},
@@ -107,14 +109,24 @@ Fix all_together(const std::vector<Fix>& fixes) {
 
 Advice advice_from(const Fix& fix, const CaseResult& unchanged, const CaseResult& changed) {
   const CaseResult& worst = unchanged.timing ? changed : unchanged;
-  Advice advice{fix.name, fix.change, fix.flags, unchanged.spec, worst.status, worst.reason};
+  Advice advice{.fix = fix.name,
+                .change = fix.change,
+                .flags = fix.flags,
+                .from = unchanged.spec,
+                .status = worst.status,
+                .reason = worst.reason};
   if (!worst.timing) return advice;
   const bool paired = changed.speedup && changed.speedup->paired;
   Stat ratio = paired ? Stat{changed.speedup->median, changed.speedup->low, changed.speedup->high}
                       : unpaired_speedup(unchanged.timing->step_ms, changed.timing->step_ms);
   const double samples = static_cast<double>(changed.spec.batch) / static_cast<double>(unchanged.spec.batch);
   for (double* figure : {&ratio.median, &ratio.low, &ratio.high}) *figure *= samples;
-  advice.speedup = {ratio.median, ratio.low, ratio.high, verdict_of(ratio), "unchanged", paired};
+  advice.speedup = {.median = ratio.median,
+                    .low = ratio.low,
+                    .high = ratio.high,
+                    .verdict = verdict_of(ratio),
+                    .baseline = "unchanged",
+                    .paired = paired};
   advice.step_ms = changed.timing->step_ms.median;
   advice.gain_ms = unchanged.timing->step_ms.median * (1 - 1 / ratio.median);
   return advice;

@@ -30,7 +30,7 @@ double Ceilings::bytes_per_s() {
   const Buffer from = backend_.allocate(source.bytes());
   const Buffer to = backend_.allocate(source.bytes());
   source.storage->address = from.get();
-  run_once(backend_, Uniform{source, 1, -1, 1});
+  run_once(backend_, Uniform{.out = source, .key = 1, .low = -1, .high = 1});
   const double seconds =
       best_seconds([&] { backend_.copy(Copy::on_device, to.get(), from.get(), source.bytes()); });
   return byte_rate_ = 2 * static_cast<double>(source.bytes()) / seconds;

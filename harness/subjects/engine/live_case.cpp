@@ -96,7 +96,11 @@ void LiveCase::set_up(const Job& job, KernelChecks& checks, const EngineRules& r
   result_.compile_cache = backend_.compile_cache();
   if (!result_.compile_cache.empty()) result_.compile_ms = compilation.ms;
   result_.autotune_ms = 0;
-  settings.autotune == Switch::on ? search_algorithms() : trainer_->executable().settle_on_heuristic();
+  if (settings.autotune == Switch::on) {
+    search_algorithms();
+  } else {
+    trainer_->executable().settle_on_heuristic();
+  }
   result_.convolutions = trainer_->executable().convolutions();
   result_.layer_types = trainer_->executable().layer_types();
   if (!job.is_repeat || settings.autotune == Switch::on) trainer_->executable().check_plans();
@@ -170,8 +174,7 @@ void LiveCase::round() {
     const nvtx::Range measuring(nvtx::Stage::measure);
     layer_clock_->time_cycle(*trainer_);
   }
-  if (const auto sample = backend_.sample_clocks())
-    (result_.clocks ? *result_.clocks : result_.clocks.emplace()).add(*sample);
+  if (const auto sample = backend_.sample_clocks()) result_.add_clocks(*sample);
 }
 
 void LiveCase::conclude() {

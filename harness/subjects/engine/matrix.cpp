@@ -35,14 +35,19 @@ std::vector<std::string> patterns_in_use(std::vector<std::string> patterns, cons
 std::vector<Workload> workload_sizes(const WorkloadSource& source, const CaseSpec& spec) {
   std::vector<Workload> sizes;
   for (int variant = 0; variant < spec.vary_shapes; ++variant) {
-    sizes.push_back(read_workload(source, {spec.size, spec.overrides, spec.batch, variant}));
+    sizes.push_back(read_workload(
+        source, {.size = spec.size, .overrides = spec.overrides, .batch = spec.batch, .variant = variant}));
   }
   return sizes;
 }
 
 std::vector<CaseSpec> expand_cases(const WorkloadSource& source, Axes axes, bool on_gpu) {
   const Workload workload = read_workload(source, {axes.size, axes.overrides});
-  CaseSpec first{workload.name, axes.size, workload.batch, axes.vary_shapes, axes.overrides};
+  CaseSpec first{.workload = workload.name,
+                 .size = axes.size,
+                 .batch = workload.batch,
+                 .vary_shapes = axes.vary_shapes,
+                 .overrides = axes.overrides};
   Variables declared = workload.root.variables();
   std::erase_if(first.overrides,
                 [&](const auto& entry) { return find_variable(declared, entry.first) == nullptr; });

@@ -22,7 +22,11 @@ double OpTimer::time(const std::function<void()>& work) {
     work();
     events_->record(1);
   };
-  timing_.hold_queue ? backend_.with_queue_held(between_events) : between_events();
+  if (timing_.hold_queue) {
+    backend_.with_queue_held(between_events);
+  } else {
+    between_events();
+  }
   backend_.synchronize();
   return events_->milliseconds(0, 1);
 }

@@ -18,10 +18,13 @@ void PlacedOps::place(const Op& op, std::vector<Op>& fills) {
     if (tensor.type == DType::u8) continue;
     // The whole storage, of which the tensor may be a view. Integers are flags and counters, which start at
     // 0.
-    const Tensor whole{
-        tensor.storage, 0, tensor.type, {static_cast<Index>(tensor.storage->bytes / size_of(tensor.type))}};
+    const Tensor whole{.storage = tensor.storage,
+                       .offset = 0,
+                       .type = tensor.type,
+                       .shape = {static_cast<Index>(tensor.storage->bytes / size_of(tensor.type))}};
     const float bound = tensor.type == DType::i32 ? 0 : 1;
-    fills.emplace_back(Uniform{whole, scramble(static_cast<unsigned>(buffers_.size())), -bound, bound});
+    fills.emplace_back(Uniform{
+        .out = whole, .key = scramble(static_cast<unsigned>(buffers_.size())), .low = -bound, .high = bound});
   }
 }
 

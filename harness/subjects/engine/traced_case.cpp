@@ -61,12 +61,12 @@ void TracedCase::add_operation(const TracedOp& traced, bool trains) {
   if (traced.attention && backend_.has_own_queue()) {
     try {
       settings.attention = Attention::fused;
-      return add_entry(traced, false, traced.ops(settings));
+      return add_entry(traced, /*scales_for_fp8=*/false, traced.ops(settings));
     } catch (const Unsupported&) {
       settings.attention = Attention::unfused;
     }
   }
-  add_entry(traced, false, traced.ops(settings));
+  add_entry(traced, /*scales_for_fp8=*/false, traced.ops(settings));
   // A layer's forward stands for all its scaling, since backward's two matmuls share theirs.
   if (settings.precision != Precision::fp8 || !is_linear(traced) || traced.direction != Direction::forward)
     return;
@@ -74,7 +74,7 @@ void TracedCase::add_operation(const TracedOp& traced, bool trains) {
   if (trains)
     std::ranges::move(linear_scaling_ops(*traced.matmul, Direction::backward_data),
                       std::back_inserter(scaling));
-  add_entry(traced, true, {scaling});
+  add_entry(traced, /*scales_for_fp8=*/true, {scaling});
 }
 
 void TracedCase::round() {
@@ -99,11 +99,12 @@ void TracedCase::conclude() {
   result_.timing = Timing{.step_ms = summarise(kept(rounds_)), .steps_per_block = 1};
   for (const Entry& entry : entries_) {
     const TracedOp& traced = *entry.traced;
-    result_.layers.push_back({fmt::format("{:.4g} x {}{}", traced.count,
-                                          entry.scales_for_fp8 ? "scaling for " : "", traced.name()),
-                              traced.phase, median_of(entry.samples),
-                              entry.placed->cost().flops * traced.count,
-                              entry.placed->cost().bytes * traced.count});
+    result_.layers.push_back({.name = fmt::format("{:.4g} x {}{}", traced.count,
+                                                  entry.scales_for_fp8 ? "scaling for " : "", traced.name()),
+                              .direction = traced.phase,
+                              .ms = median_of(entry.samples),
+                              .flops = entry.placed->cost().flops * traced.count,
+                              .bytes = entry.placed->cost().bytes * traced.count});
     if (entry.scales_for_fp8)
       result_.fp8_scaling_ms = result_.fp8_scaling_ms.value_or(0) + result_.layers.back().ms;
   }

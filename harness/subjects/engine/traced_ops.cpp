@@ -21,7 +21,8 @@ class CoverageTally {
                         timeline::holds_any(operation.name, {"attention", "attn"});
     if (!counts) return;
     const double ms = std::max(operation.ms, 0.0);
-    (replayed ? replayed_ms_ : left_out_ms_[operation.name]) += ms;
+    double& total = replayed ? replayed_ms_ : left_out_ms_[operation.name];
+    total += ms;
     known_kernel_ms_ += std::min(ms, operation.tensor_core_ms + operation.slow_ms);
   }
 

@@ -1,6 +1,7 @@
 #include "harness/subjects/engine/traced_shapes.h"
 
 #include <algorithm>
+#include <span>
 
 #include "harness/core/text.h"
 #include "harness/timeline/flops.h"
@@ -44,9 +45,10 @@ std::vector<TracedOp> read_matmul(const timeline::Operation& operation) {
     return {};
   // Forward, a linear layer's weights are stored transposed.
   if (operation.phase != Phase::backward)
-    return {{.count = 1, .matmul = LinearShape{a[0], a[1], a[2], b.back()}}};
-  return {
-      {.count = 1, .direction = Direction::backward_data, .matmul = LinearShape{a[0], a[1], b.back(), a[2]}}};
+    return {{.count = 1, .matmul = LinearShape{.batch = a[0], .rows = a[1], .in = a[2], .out = b.back()}}};
+  return {{.count = 1,
+           .direction = Direction::backward_data,
+           .matmul = LinearShape{.batch = a[0], .rows = a[1], .in = b.back(), .out = a[2]}}};
 }
 
 Index smallest_factor(Index number) {
@@ -116,7 +118,7 @@ void guess_window(Window& window, const Shape& input, const Shape& output) {
 }
 
 // From the stride on, forward and backward have the same arguments.
-void read_arguments(ConvolutionForm& form, const Shape* arguments) {
+void read_arguments(ConvolutionForm& form, std::span<const Shape> arguments) {
   const auto for_each_axis = [&](Shape values) {
     if (values.size() == 1) values.resize(form.window.size.size(), Index{values[0]});
     return values;
@@ -165,7 +167,7 @@ std::vector<TracedOp> TracedShapes::read_convolution(const timeline::Operation& 
   values.resize(std::max<std::size_t>(values.size(), 11));
   const std::size_t first = backward ? 4 : 3;
   if (!values[first].empty() && operation.name != kOldBackward) {
-    read_arguments(form, &values[first]);
+    read_arguments(form, std::span(values).subspan(first));
   } else {
     const Shape& known = outputs_[{input, weight}];
     if (known.size() > 1 && known[1] != weight[0]) return {};  // Transposed, with too much to guess.

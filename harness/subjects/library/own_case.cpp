@@ -96,8 +96,7 @@ void OwnCase::profile() {
 void OwnCase::round() {
   const nvtx::Range range(range_name_);
   timer_->round();
-  if (const auto sample = backend_.sample_clocks())
-    (result_.clocks ? *result_.clocks : result_.clocks.emplace()).add(*sample);
+  if (const auto sample = backend_.sample_clocks()) result_.add_clocks(*sample);
 }
 
 void OwnCase::conclude() {

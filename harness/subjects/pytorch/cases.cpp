@@ -85,7 +85,7 @@ std::vector<Fix> script_fixes(const CaseSpec& spec, const ScriptFacts& facts) {
         Layout::contiguous);
   offer(spec.settings.mode == Mode::train, "fused-optimizer", "Fuse the optimizer",
         &StepSettings::optimizer_impl, OptimizerImpl::fused);
-  offer(true, "compile", "Use torch.compile", &StepSettings::compile, Switch::on);
+  offer(/*applies=*/true, "compile", "Use torch.compile", &StepSettings::compile, Switch::on);
   // Last, since it needs a process of its own.
   offer(facts.on_gpu() && !facts.convolutions.empty(), "search", "Set cudnn.benchmark",
         &StepSettings::autotune, Switch::on);

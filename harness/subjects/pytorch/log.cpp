@@ -62,7 +62,7 @@ Lines ScriptLog::failure() const {
   for (auto line = lines.end(); line != lines.begin();) {
     if ((--line)->find(kTraceback) == std::string::npos) continue;
     Lines traceback = traceback_at(line, lines.end());
-    if (is_an_echo(traceback, line == lines.begin() ? "" : line[-1])) continue;
+    if (is_an_echo(traceback, line == lines.begin() ? "" : *std::prev(line))) continue;
     if (std::ssize(traceback) > kLongestTraceback) {
       traceback.erase(traceback.begin() + kLongestTraceback / 2, traceback.end() - kLongestTraceback / 2);
       traceback[kLongestTraceback / 2] = "  ...";

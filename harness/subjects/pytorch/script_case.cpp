@@ -60,7 +60,7 @@ ScriptCase::ScriptCase(Stepper& stepper, CaseResult& result, const std::string& 
                                          .has_scaler = sampler_.imposed().loss_scale.has_value(),
                                          .marks_stages = false});
   timer_->warm_up();
-  if (options.nsight) sampler_.profiled_steps("", false);
+  if (options.nsight) sampler_.profiled_steps("", /*with_kernels=*/false);
 }
 
 void ScriptCase::describe() {

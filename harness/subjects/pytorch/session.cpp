@@ -55,7 +55,7 @@ Session::Session(ScriptOptions options)
 
 Session::~Session() {
   try {
-    stop(true);
+    stop(/*for_good=*/true);
   } catch (...) {  // The members' own destructors end the script, if less politely.
   }
 }

@@ -64,7 +64,8 @@ Value fused_attention(Network& net, const AttentionForm& form, Index head_size, 
   net.emit(forward);
   return net.record(forward.y, {x, memory}, [&net, forward, x, memory](const Tensor& dy) {
     net.contribute_all(present(x, memory), [&](const Tensors& d) {
-      net.emit(FusedAttentionBackward{forward, dy, d[0], memory ? d[1] : Tensor{}});
+      net.emit(FusedAttentionBackward{
+          .forward = forward, .dy = dy, .dx = d[0], .dmemory = memory ? d[1] : Tensor{}});
     });
   });
 }
@@ -74,7 +75,8 @@ Value by_head(Network& net, const Value& value, Index size) {
   if (!value) return nullptr;
   const Shape& shape = value->tensor.shape;
   const Index heads = shape[2] / size;
-  return net.swap_axes(value, {1, shape[0] * shape[1], heads, size}, {heads, shape[0], shape[1], size});
+  return net.swap_axes(value, {.outer = 1, .first = shape[0] * shape[1], .second = heads, .inner = size},
+                       {heads, shape[0], shape[1], size});
 }
 
 // Each is a batch with one matrix for each key-value head of each sample.
@@ -138,7 +140,11 @@ Value attend(Network& net, const AttentionForm& form, const Value& input, const 
   if (net.settings().attention == Attention::fused) return fused_attention(net, form, size, x, source);
   const Value x_heads = by_head(net, x, size);
   const Value y = unfused_attention(net, form, x_heads, by_head(net, source, size));
-  return net.swap_axes(y, {1, form.kv_heads, shape[0] * shape[1], form.heads / form.kv_heads * size},
+  return net.swap_axes(y,
+                       {.outer = 1,
+                        .first = form.kv_heads,
+                        .second = shape[0] * shape[1],
+                        .inner = form.heads / form.kv_heads * size},
                        {shape[0], shape[1], form.heads * size});
 }
 

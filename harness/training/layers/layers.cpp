@@ -20,7 +20,7 @@ double weight_bound(const Options& options, Index fan_in) {
 }
 
 Value optional_bias(Network& net, const Options& options, Index size, Index fan_in) {
-  if (!options.flag("bias", true)) return nullptr;
+  if (!options.flag("bias", /*fallback=*/true)) return nullptr;
   const double bound = options.has("init") || options.has("tie") ? 0 : weight_bound(options, fan_in);
   return net.parameter("bias", {size}, -bound, bound);
 }

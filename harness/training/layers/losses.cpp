@@ -17,12 +17,16 @@ Loss finish_loss(Network& net, Loss loss, const Value& x,
 Loss squared_error(Network& net, const Value& output, const Tensor& scale) {
   const Value x = net.cast(output, DType::f32);
   const Tensor rows = x->tensor.rows();
-  const Loss loss{nullptr, x->tensor.like(), Tensor::make(DType::f32, {rows.shape[0]}),
-                  1 / static_cast<double>(rows.elements())};
+  const Loss loss{.target = x->tensor.like(),
+                  .terms = Tensor::make(DType::f32, {rows.shape[0]}),
+                  .weight = 1 / static_cast<double>(rows.elements())};
   net.emit(SquaredError{rows, loss.target.rows(), loss.terms});
   return finish_loss(net, loss, x, [&net, rows, loss, scale](const Tensor& dx) {
-    net.emit(
-        SquaredErrorBackward{rows, loss.target.rows(), scale, dx.rows(), static_cast<float>(loss.weight)});
+    net.emit(SquaredErrorBackward{.x = rows,
+                                  .target = loss.target.rows(),
+                                  .scale = scale,
+                                  .dx = dx.rows(),
+                                  .weight = static_cast<float>(loss.weight)});
   });
 }
 
@@ -32,13 +36,18 @@ Loss cross_entropy(Network& net, const Value& output, const Tensor& scale) {
   // One label for each row, stored in the rows' order.
   Shape label_shape = x->tensor.shape;
   label_shape.back() = 1;
-  const Loss loss{nullptr, Tensor::make(DType::i32, label_shape, x->tensor.layout),
-                  Tensor::make(DType::f32, {rows.shape[0]}), 1 / static_cast<double>(rows.shape[0]),
-                  rows.shape[1]};
-  const CrossEntropy forward{rows, loss.target.view({rows.shape[0]}), loss.terms.like(), loss.terms};
+  const Loss loss{.target = Tensor::make(DType::i32, label_shape, x->tensor.layout),
+                  .terms = Tensor::make(DType::f32, {rows.shape[0]}),
+                  .weight = 1 / static_cast<double>(rows.shape[0]),
+                  .classes = rows.shape[1]};
+  const CrossEntropy forward{.logits = rows,
+                             .labels = loss.target.view({rows.shape[0]}),
+                             .log_sums = loss.terms.like(),
+                             .terms = loss.terms};
   net.emit(forward);
   return finish_loss(net, loss, x, [&net, forward, loss, scale](const Tensor& dx) {
-    net.emit(CrossEntropyBackward{forward, scale, dx.rows(), static_cast<float>(loss.weight)});
+    net.emit(CrossEntropyBackward{
+        .forward = forward, .scale = scale, .dlogits = dx.rows(), .weight = static_cast<float>(loss.weight)});
   });
 }
 
@@ -50,12 +59,15 @@ Loss ctc(Network& net, const Value& output, const Tensor& scale) {
                      sample_shape_text(output));
   const Value x = net.cast(net.relayout(output, Layout::time_major), DType::f32);
   const Index length = std::max<Index>(1, shape[1] / 4);
-  const Loss loss{nullptr, Tensor::make(DType::i32, {shape[0], length}), Tensor::make(DType::f32, {shape[0]}),
-                  1 / static_cast<double>(shape[0] * length), shape[2]};
+  const Loss loss{.target = Tensor::make(DType::i32, {shape[0], length}),
+                  .terms = Tensor::make(DType::f32, {shape[0]}),
+                  .weight = 1 / static_cast<double>(shape[0] * length),
+                  .classes = shape[2]};
   const Tensor gradients = x->tensor.like();
-  net.emit(Ctc{x->tensor, loss.target, loss.terms, gradients});
+  net.emit(Ctc{.logits = x->tensor, .labels = loss.target, .terms = loss.terms, .gradients = gradients});
   return finish_loss(net, loss, x, [&net, gradients, loss, scale](const Tensor& dx) {
-    net.emit(ScaleGradient{gradients, scale, dx, static_cast<float>(loss.weight)});
+    net.emit(
+        ScaleGradient{.in = gradients, .scale = scale, .out = dx, .weight = static_cast<float>(loss.weight)});
   });
 }
 

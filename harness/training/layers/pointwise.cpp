@@ -26,16 +26,21 @@ Value gelu(Network& net, const Options& options, const Value& input) {
 
 Value drop(Network& net, double probability, const Value& input) {
   if (probability == 0 || !net.training()) return input;
-  const Dropout forward{input->tensor,
-                        input->tensor.like(),
-                        net.dropout_step(),
-                        key_for(net.layer(), net.next_serial()),
-                        static_cast<float>(probability),
-                        net.state().dropout_active};
+  const Dropout forward{.x = input->tensor,
+                        .y = input->tensor.like(),
+                        .step = net.dropout_step(),
+                        .key = key_for(net.layer(), net.next_serial()),
+                        .probability = static_cast<float>(probability),
+                        .active = net.state().dropout_active};
   net.emit(forward);
   return net.record(forward.y, {input}, [&net, forward, input](const Tensor& dy) {
     net.contribute(input, [&](const Tensor& dx) {
-      net.emit(Dropout{dy, dx, forward.step, forward.key, forward.probability, forward.active});
+      net.emit(Dropout{.x = dy,
+                       .y = dx,
+                       .step = forward.step,
+                       .key = forward.key,
+                       .probability = forward.probability,
+                       .active = forward.active});
     });
   });
 }

@@ -52,16 +52,17 @@ Value layer_norm(Network& net, const Options& options, const Value& input) {
   const Value weight = net.parameter("weight", {rows.shape[1]}, 1, 1);
   const Value bias = net.parameter("bias", {rows.shape[1]}, 0, 0);
   const Tensor y = x->tensor.like();
-  const LayerNorm forward{rows,
-                          weight->tensor,
-                          bias->tensor,
-                          y.rows(),
-                          Tensor::make(DType::f32, {rows.shape[0], 2}),
-                          static_cast<float>(options.real("eps", {0, 1}, 1e-5))};
+  const LayerNorm forward{.x = rows,
+                          .weight = weight->tensor,
+                          .bias = bias->tensor,
+                          .y = y.rows(),
+                          .statistics = Tensor::make(DType::f32, {rows.shape[0], 2}),
+                          .eps = static_cast<float>(options.real("eps", {0, 1}, 1e-5))};
   net.emit(forward);
   return net.record(y, {x, weight, bias}, [&net, forward, x, weight, bias](const Tensor& dy) {
     net.contribute_all({x, weight, bias}, [&](const Tensors& d) {
-      net.emit(LayerNormBackward{forward, dy.rows(), d[0].rows(), d[1], d[2]});
+      net.emit(LayerNormBackward{
+          .forward = forward, .dy = dy.rows(), .dx = d[0].rows(), .dweight = d[1], .dbias = d[2]});
     });
   });
 }
@@ -80,7 +81,7 @@ Value rms_norm(Network& net, const Options& options, const Value& input) {
   net.emit(forward);
   return net.record(y, {x, weight}, [&net, forward, x, weight](const Tensor& dy) {
     net.contribute_all({x, weight}, [&](const Tensors& d) {
-      net.emit(RmsNormBackward{forward, dy.rows(), d[0].rows(), d[1]});
+      net.emit(RmsNormBackward{.forward = forward, .dy = dy.rows(), .dx = d[0].rows(), .dweight = d[1]});
     });
   });
 }

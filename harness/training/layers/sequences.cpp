@@ -8,28 +8,29 @@ namespace {
 Value recurrent(Network& net, Cell cell, const Options& options, const Value& input) {
   expect_axes(input, {"steps", "features"});
   const Index hidden = options.integer("hidden", {1, 1 << 15});
-  const Index directions = options.flag("bidirectional", false) ? 2 : 1;
+  const Index directions = options.flag("bidirectional", /*fallback=*/false) ? 2 : 1;
   const double probability = options.real("dropout", kFraction, 0);
   const double bound = 1 / std::sqrt(static_cast<double>(hidden));
   Value x = net.relayout(net.autocast(input), Layout::time_major);
   for (Index layer = 0; layer < options.integer("layers", {1, 64}, 1); ++layer) {
     if (layer > 0) x = drop(net, probability, x);
     const Shape& shape = x->tensor.shape;
-    Rnn forward{cell,
-                hidden,
-                directions,
-                cudnn_math(net.precision()),
-                x->tensor,
-                {},
-                Tensor::make(x->tensor.type, {shape[0], shape[1], directions * hidden}, Layout::time_major),
-                net.reserve()};
+    Rnn forward{
+        .cell = cell,
+        .hidden = hidden,
+        .directions = directions,
+        .math = cudnn_math(net.precision()),
+        .x = x->tensor,
+
+        .y = Tensor::make(x->tensor.type, {shape[0], shape[1], directions * hidden}, Layout::time_major),
+        .reserve = net.reserve()};
     const Value weights = net.autocast(
         net.parameter(fmt::format("weights_l{}", layer), {forward.weight_count()}, -bound, bound));
     forward.weights = weights->tensor;
     net.emit(forward);
     x = net.record(forward.y, {x, weights}, [&net, forward, x, weights](const Tensor& dy) {
       net.contribute_all({x, weights}, [&](const Tensors& d) {
-        net.emit(RnnBackward{forward, dy, d[0], d[1]});
+        net.emit(RnnBackward{.forward = forward, .dy = dy, .dx = d[0], .dweights = d[1]});
       });
     });
   }
@@ -102,7 +103,9 @@ Value class_token(Network& net, const Options& options, const Value& input) {
   net.emit(CopyColumns{
       .in = by_sample(x->tensor), .out = by_sample(y), .offset = -width, .prefix = token->tensor});
   return net.record(y, {x, token}, [&net, x, token, width](const Tensor& dy) {
-    net.contribute(x, [&](const Tensor& dx) { net.emit(CopyColumns{by_sample(dy), by_sample(dx), width}); });
+    net.contribute(x, [&](const Tensor& dx) {
+      net.emit(CopyColumns{.in = by_sample(dy), .out = by_sample(dx), .offset = width});
+    });
     net.contribute(token, [&](const Tensor& dtoken) {
       const Tensor firsts = Tensor::make(DType::f32, {dy.shape[0], width});
       net.emit(CopyColumns{by_sample(dy), firsts});

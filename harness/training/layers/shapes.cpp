@@ -22,8 +22,9 @@ Value transpose(Network& net, const Options& /*options*/, const Value& input) {
   const Index rows = shape[shape.size() - 2];
   const Index columns = shape.back();
   std::swap(shape[shape.size() - 2], shape.back());
-  return net.swap_axes(net.relayout(input, Layout::contiguous),
-                       {element_count(shape) / rows / columns, rows, columns, 1}, shape);
+  return net.swap_axes(
+      net.relayout(input, Layout::contiguous),
+      {.outer = element_count(shape) / rows / columns, .first = rows, .second = columns, .inner = 1}, shape);
 }
 
 }  // namespace ampbench::layers

@@ -52,8 +52,13 @@ Value window_pool(Network& net, bool maximum, const Options& options, const Valu
     options.fail("padding", "'padding' must be at most half of 'kernel'");
   }
   const Value x = with_pixels(net, input, 2);
-  return pool(
-      net, {maximum, window, x->tensor, windowed_output(x, {window}, x->tensor.shape[1]), net.reserve()}, x);
+  return pool(net,
+              {.maximum = maximum,
+               .window = window,
+               .x = x->tensor,
+               .y = windowed_output(x, {window}, x->tensor.shape[1]),
+               .reserve = net.reserve()},
+              x);
 }
 
 Value convolve(Network& net, const ConvolutionForm& form, const Options& options, const Value& input) {
@@ -106,7 +111,8 @@ Value patches(Network& net, const Options& options, const Value& input) {
   const Value image = convolve(net, {.window = {.size = size, .stride = size}}, options, input);
   const Value stored = net.relayout(image, Layout::channels_last);
   const Shape& shape = stored->tensor.shape;
-  return net.swap_axes(stored, {1, 1, 1, element_count(shape)}, {shape[0], pixel_count(shape), shape[1]});
+  return net.swap_axes(stored, {.outer = 1, .first = 1, .second = 1, .inner = element_count(shape)},
+                       {shape[0], pixel_count(shape), shape[1]});
 }
 
 Value batch_norm(Network& net, const Options& options, const Value& input) {
@@ -119,28 +125,30 @@ Value batch_norm(Network& net, const Options& options, const Value& input) {
   const Value weight = net.parameter("weight", channels, 1, 1);
   const Value bias = net.parameter("bias", channels, 0, 0);
   const Tensor y = x->tensor.like();
-  const BatchNorm forward{x->tensor.as_image(),
-                          weight->tensor,
-                          bias->tensor,
-                          net.state().constant(net.layer() + ".running_mean", DType::f32, channels, 0),
-                          net.state().constant(net.layer() + ".running_var", DType::f32, channels, 1),
-                          y.as_image(),
-                          net.reserve(),
-                          options.real("eps", {0, 1}, 1e-5),
-                          options.real("momentum", {0, 1}, 0.1)};
+  const BatchNorm forward{
+      .x = x->tensor.as_image(),
+      .weight = weight->tensor,
+      .bias = bias->tensor,
+      .running_mean = net.state().constant(net.layer() + ".running_mean", DType::f32, channels, 0),
+      .running_variance = net.state().constant(net.layer() + ".running_var", DType::f32, channels, 1),
+      .y = y.as_image(),
+      .reserve = net.reserve(),
+      .eps = options.real("eps", {0, 1}, 1e-5),
+      .momentum = options.real("momentum", {0, 1}, 0.1)};
   net.emit(forward);
   return net.record(y, {x, weight, bias}, [&net, forward, x, weight, bias](const Tensor& dy) {
     net.contribute_all({x, weight, bias}, [&](const Tensors& d) {
-      net.emit(BatchNormBackward{forward, dy.as_image(), d[0].as_image(), d[1], d[2]});
+      net.emit(BatchNormBackward{
+          .forward = forward, .dy = dy.as_image(), .dx = d[0].as_image(), .dweight = d[1], .dbias = d[2]});
     });
   });
 }
 
 Value max_pool(Network& net, const Options& options, const Value& input) {
-  return window_pool(net, true, options, input);
+  return window_pool(net, /*maximum=*/true, options, input);
 }
 Value avg_pool(Network& net, const Options& options, const Value& input) {
-  return window_pool(net, false, options, input);
+  return window_pool(net, /*maximum=*/false, options, input);
 }
 
 Value global_avg_pool(Network& net, const Options& /*options*/, const Value& input) {

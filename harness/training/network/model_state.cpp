@@ -27,15 +27,23 @@ StateTensor ModelState::add(StateTensor tensor) {
 StateTensor ModelState::parameter(const std::string& name, const Shape& shape, double low, double high,
                                   Layout layout) {
   const Tensor value = Tensor::make(DType::f32, shape, layout);
-  return add({name, value, static_cast<float>(low), static_cast<float>(high), value.like()});
+  return add({.name = name,
+              .value = value,
+              .low = static_cast<float>(low),
+              .high = static_cast<float>(high),
+              .gradient = value.like()});
 }
 
 Tensor ModelState::constant(const std::string& name, DType type, const Shape& shape, double value) {
-  return add({name, Tensor::make(type, shape), static_cast<float>(value), static_cast<float>(value)}).value;
+  return add({.name = name,
+              .value = Tensor::make(type, shape),
+              .low = static_cast<float>(value),
+              .high = static_cast<float>(value)})
+      .value;
 }
 
 Tensor ModelState::random_counter(const std::string& name) {
-  return add({name, Tensor::make(DType::i32, {1}), 0, 1 << 24}).value;
+  return add({.name = name, .value = Tensor::make(DType::i32, {1}), .low = 0, .high = 1 << 24}).value;
 }
 
 Tensor ModelState::zeros_like(const std::string& name, const Tensor& other) {

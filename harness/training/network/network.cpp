@@ -24,7 +24,8 @@ Value Network::widen_if_kept(const Value& value) {
 Value Network::parameter(const std::string& name, const Shape& shape, double low, double high,
                          Layout layout) {
   const StateTensor stored = state_.parameter(layer() + "." + name, shape, low, high, layout);
-  return parameters_[stored.name] = std::make_shared<Node>(Node{stored.value, training(), stored.gradient});
+  return parameters_[stored.name] = std::make_shared<Node>(
+             Node{.tensor = stored.value, .needs_gradient = training(), .home = stored.gradient});
 }
 
 Value Network::find_parameter(const std::string& full_name) const {
@@ -104,7 +105,8 @@ Value Network::relayout(const Value& value, Layout layout) {
 }
 
 Value Network::reshape(const Value& value, const Shape& shape) {
-  return swap_axes(relayout(value, Layout::contiguous), {1, 1, 1, element_count(shape)}, shape);
+  return swap_axes(relayout(value, Layout::contiguous),
+                   {.outer = 1, .first = 1, .second = 1, .inner = element_count(shape)}, shape);
 }
 
 Tensor Network::dropout_step() {

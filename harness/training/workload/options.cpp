@@ -67,18 +67,19 @@ double Options::number_of(const Setting& setting, Bounds bounds, bool whole) con
 }
 
 double Options::real(std::string_view key, Bounds bounds, std::optional<double> fallback) const {
-  return fallback && !has(key) ? *fallback : number_of(required(key), bounds, false);
+  return fallback && !has(key) ? *fallback : number_of(required(key), bounds, /*whole=*/false);
 }
 
 Index Options::integer(std::string_view key, Bounds bounds, std::optional<Index> fallback) const {
-  return fallback && !has(key) ? *fallback : static_cast<Index>(number_of(required(key), bounds, true));
+  return fallback && !has(key) ? *fallback
+                               : static_cast<Index>(number_of(required(key), bounds, /*whole=*/true));
 }
 
 Shape Options::integers(std::string_view key, Bounds bounds) const {
   if (required(key).kind != Setting::Kind::list) return {integer(key, bounds)};
   Shape values;
   for (const Setting& item : required(key).items)
-    values.push_back(static_cast<Index>(number_of(item, bounds, true)));
+    values.push_back(static_cast<Index>(number_of(item, bounds, /*whole=*/true)));
   return values;
 }
 

@@ -100,7 +100,10 @@ Workload read_workload(const WorkloadSource& source, const WorkloadChoices& choi
   bare.allow(
       "name description batch input loss optimizer clip read_loss variables sizes vary layer block tensors");
   const Options root = bare.with(choose_variables(bare, choices));
-  Workload workload{document, root, root.text("name", file_stem(source.file)), root.text("description", "")};
+  Workload workload{.document = document,
+                    .root = root,
+                    .name = root.text("name", file_stem(source.file)),
+                    .description = root.text("description", "")};
   const double batch = root.variables().at("batch");
   workload.batch = static_cast<Index>(std::clamp(batch, 0.0, kPositive.high));
   if (workload.batch < 1 || static_cast<double>(workload.batch) != batch) {
@@ -114,7 +117,7 @@ Workload read_workload(const WorkloadSource& source, const WorkloadChoices& choi
   workload.loss = root.choice<LossKind>("loss");
   workload.optimizer = read_optimizer(root);
   workload.clip = root.real("clip", {1e-12, 1e12}, 0);
-  workload.read_loss = root.flag("read_loss", false);
+  workload.read_loss = root.flag("read_loss", /*fallback=*/false);
   return workload;
 }
 

@@ -93,14 +93,17 @@ accuracy::Subject make_subject(const AccuracyFlags& flags, Report& report) {
   const bool on_cpu = report.platform.device.kind == "cpu";
   const bool has_files = !flags.weights.empty() || !flags.input.empty();
   const WorkloadSource source = find_workload(flags.workload);
-  const WorkloadChoices choices{!flags.size.empty()    ? parse_name<Size>(flags.size)
-                                : on_cpu && !has_files ? Size::small
-                                                       : Size::full,
-                                assignments("--set", flags.set),
-                                flags.batch.empty() ? 0 : whole_value("--batch", flags.batch, kPositive)};
+  const WorkloadChoices choices{
+      .size = !flags.size.empty()    ? parse_name<Size>(flags.size)
+              : on_cpu && !has_files ? Size::small
+                                     : Size::full,
+      .overrides = assignments("--set", flags.set),
+      .batch = flags.batch.empty() ? 0 : whole_value("--batch", flags.batch, kPositive)};
   reject_unknown_variables({source}, choices);
-  accuracy::Subject subject{read_workload(source, choices), kept_patterns(flags.keep_fp32, {source}, choices),
-                            static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0}))};
+  accuracy::Subject subject{
+      .workload = read_workload(source, choices),
+      .keep_fp32 = kept_patterns(flags.keep_fp32, {source}, choices),
+      .seed = static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0}))};
   // A checkpoint needs the full model, but a laptop does not need the full batch.
   if (on_cpu && has_files && flags.size.empty() && flags.batch.empty())
     subject.workload.batch = std::min<Index>(subject.workload.batch, 2);
@@ -196,7 +199,7 @@ int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>
   report.platform = session.facts().platform;
   report.platform.software["ampbench"] = AMPBENCH_VERSION;
   check_script(stepper, question, report);
-  session.stop(true);
+  session.stop(/*for_good=*/true);
   std::ranges::move(stepper.notes(), std::back_inserter(report.notes));
   present(report, flags, out);
   const bool all_ran =

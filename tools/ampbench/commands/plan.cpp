@@ -149,7 +149,9 @@ int plan(const PlanFlags& flags, const std::vector<std::string>& arguments) {
   // A script takes a while, so a folder that is in use should stop it first.
   if (!flags.out.empty() && flags.script.given()) out.emplace(flags.out, flags.overwrite);
   const std::vector<PlanEntry> entries = chosen_entries(flags);
-  Results all{.platform = {"modelled", {"cuda"}, {{"ampbench", AMPBENCH_VERSION}}},
+  Results all{.platform = {.source = "modelled",
+                           .device = {.kind = "cuda"},
+                           .software = {{"ampbench", AMPBENCH_VERSION}}},
               .command = command_line(arguments),
               .complete = true};
   std::vector<std::string> names;

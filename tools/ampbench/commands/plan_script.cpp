@@ -166,7 +166,7 @@ std::vector<PlanEntry> script_entries(pytorch::ScriptOptions options, Axes axes)
     }
     entries.push_back({std::move(planned)});
   }
-  session.stop(true);
+  session.stop(/*for_good=*/true);
   return entries;
 }
 

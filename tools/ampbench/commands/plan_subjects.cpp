@@ -25,7 +25,7 @@ std::vector<PlanEntry> workload_entries(const std::vector<std::string>& names, c
   sources.reserve(names.size());
   for (const std::string& name : names) sources.push_back(find_workload(name));
   std::vector<PlanEntry> entries;
-  for (const Job& job : plan_jobs(sources, axes, {}, true)) {
+  for (const Job& job : plan_jobs(sources, axes, {}, /*on_gpu=*/true)) {
     const auto given = std::ranges::find(sources, job.source.file, &WorkloadSource::file) - sources.begin();
     for (const CaseSpec& spec : job.cases) {
       // Our engine's fused attention has no FP32 form.

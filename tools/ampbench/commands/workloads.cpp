@@ -14,14 +14,14 @@ struct WorkloadsFlags {
 
 WorkloadSummary summarise_workload(const WorkloadSource& source) {
   const Workload workload = read_workload(source, {});
-  return {workload.name,
-          workload.description,
-          build_model({workload}, {}).state.parameter_count(),
-          workload.batch,
-          workload.input,
-          name_of(workload.loss),
-          name_of(workload.optimizer.kind),
-          workload.root.variables()};
+  return {.name = workload.name,
+          .description = workload.description,
+          .parameters = build_model({workload}, {}).state.parameter_count(),
+          .batch = workload.batch,
+          .input = workload.input,
+          .loss = name_of(workload.loss),
+          .optimizer = name_of(workload.optimizer.kind),
+          .variables = workload.root.variables()};
 }
 
 std::string workload_paragraph(const WorkloadSummary& workload) {

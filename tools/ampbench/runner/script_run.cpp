@@ -161,7 +161,7 @@ int carry_out(const ScriptRequest& request) {
     if (results.cases.empty()) throw;
   }
   results.other_work = other_work.read();
-  session.stop(true);
+  session.stop(/*for_good=*/true);
   results.notes = stepper.notes();
   // Before saving, since the terminal may turn out to be the only copy.
   fmt::print("{}", terminal_report(results, wants_bold()));
@@ -187,7 +187,7 @@ int with_trace_as_written(const pytorch::ScriptOptions& script,
   pytorch::ScriptCase(stepper, result, "as-is", {.budget_s = 0}, [&](pytorch::ScriptSampler& sampler) {
     sampler.profiled_steps(trace.string(), session.facts().on_gpu());
   }).record();
-  session.stop(true);
+  session.stop(/*for_good=*/true);
   for (const std::string& note : stepper.notes()) fmt::print(stderr, "{}", wrapped(note));
   return use(trace);
 }

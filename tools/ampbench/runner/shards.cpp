@@ -51,7 +51,7 @@ Job yardstick_job(const Job& common, Size size) {
           .times_yardstick = common.times_yardstick};
   job.cases = expand_cases(
       job.source, Axes{.size = size}.choose(&StepSettings::precision, {Precision::fp32, Precision::fp16}),
-      false);
+      /*on_gpu=*/false);
   job.want_every_case();
   return job;
 }

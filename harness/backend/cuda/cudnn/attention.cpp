@@ -55,13 +55,13 @@ std::size_t reserve_bytes(CudnnContext& /*context*/, const FusedAttention& op) {
 }
 
 Plan make_plan(CudnnContext& context, const FusedAttention& op) {
-  return attention_plan(context, op, false, {});
+  return attention_plan(context, op, /*backward=*/false, {});
 }
 
 Plan make_plan(CudnnContext& context, const FusedAttentionBackward& op) {
   AttentionAddresses addresses{{kDOutput, op.dy.data()}};
   add_parts(addresses, kDQuery, op.forward, op.dx, op.dmemory);
-  Plan plan = attention_plan(context, op.forward, true, addresses);
+  Plan plan = attention_plan(context, op.forward, /*backward=*/true, addresses);
   // There the frontend uploads sequence lengths from a temporary, which a graph would read after it is gone.
   if (cudnnGetVersion() <= 91500 && op.forward.key_steps() % 128 != 0) {
     plan.graph_refusal =

@@ -57,7 +57,9 @@ std::vector<Plan> convolution_plans(CudnnContext& context, const Convolution& op
 }
 
 Plan plan_for_description(const std::string& description, int capability, const Convolution& op) {
-  return ConvolutionEngines({nullptr, description, capability}, op, {}).first(1)[0].as_plan({});
+  return ConvolutionEngines({.description = description, .capability = capability}, op, {})
+      .first(1)[0]
+      .as_plan({});
 }
 
 }  // namespace ampbench::cuda

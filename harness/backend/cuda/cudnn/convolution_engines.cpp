@@ -191,7 +191,7 @@ std::vector<Engine> ConvolutionEngines::first(std::size_t count) {
     }
   }
   for (std::size_t i = 0; engines_.empty() && i < passed_over_.size(); ++i)
-    try_to_build(passed_over_[i], true);
+    try_to_build(passed_over_[i], /*may_compile=*/true);
   if (engines_.empty()) {
     throw_if_device_lost();
     throw Unsupported("none of cuDNN's {} engines for {} suits this GPU and its free memory",

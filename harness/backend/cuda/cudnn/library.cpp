@@ -11,7 +11,7 @@ namespace {
 class CudnnPlanner final : public Planner {
  public:
   CudnnPlanner(const Gpu& gpu, cudnnHandle_t handle, CompiledKernels& compiled)
-      : context_{gpu, {handle, "", gpu.capability()}, rules, compiled} {}
+      : context_{gpu, {.handle = handle, .capability = gpu.capability()}, rules, compiled} {}
 
   Plan plan(const Op& op) override {
     return std::visit(

@@ -136,7 +136,10 @@ Plan rnn_plan(const CudnnContext& context, const Rnn& op, std::function<void(std
               std::size_t bytes) {
   const bool tensor_cores = op.x.type == DType::f32 ? op.math == Math::tf32 && context.gpu.capability() >= 80
                                                     : context.gpu.has_tensor_cores();
-  return {std::move(run), bytes, "cuDNN's standard RNN", tensor_cores};
+  return {.run = std::move(run),
+          .workspace_bytes = bytes,
+          .algorithm = "cuDNN's standard RNN",
+          .tensor_cores = tensor_cores};
 }
 
 }  // namespace
