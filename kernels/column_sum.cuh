@@ -1,3 +1,4 @@
+// The column sums behind the gradients of biases and of norms' weights.
 #pragma once
 
 #include "kernels/vector.cuh"

@@ -1,3 +1,4 @@
+// Casts, sums, activations, dropout and random fills.
 #pragma once
 
 #include "kernels/kernel.h"

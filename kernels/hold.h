@@ -1,3 +1,4 @@
+// The kernel that stalls a stream, so that work can be queued whole before any of it runs.
 #pragma once
 
 #include "kernels/kernel.h"

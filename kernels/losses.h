@@ -1,3 +1,4 @@
+// Squared error, and what the losses share. Cross-entropy is in softmax.h.
 #pragma once
 
 #include "kernels/kernel.h"

@@ -1,3 +1,4 @@
+// The optimizers' kernels, which take a block for each chunk of a list of tensors.
 #pragma once
 
 #include "kernels/kernel.h"

@@ -1,3 +1,4 @@
+// Sums and maxima across a warp or a block.
 #pragma once
 
 #include "kernels/kernel.h"

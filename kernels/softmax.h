@@ -1,3 +1,4 @@
+// Attention's softmax, and cross-entropy.
 #pragma once
 
 #include "kernels/kernel.h"

@@ -1,3 +1,4 @@
+// results.csv. docs/output.md describes the columns.
 #pragma once
 
 #include "reports/sections.h"

@@ -1,3 +1,4 @@
+// The flags that the benchmark programs add to Google Benchmark's own.
 #pragma once
 
 #include "harness/subjects/engine/matrix.h"

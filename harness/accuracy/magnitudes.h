@@ -1,3 +1,4 @@
+// What each loss scale would do to a model's gradients in FP16.
 #pragma once
 
 #include <array>

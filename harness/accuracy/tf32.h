@@ -1,3 +1,4 @@
+// TF32's rounding on a CPU, so that its error can be measured with no GPU.
 #pragma once
 
 #include "harness/backend/backend.h"

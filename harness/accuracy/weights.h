@@ -1,3 +1,4 @@
+// From a checkpoint's tensors to a workload's weights.
 #pragma once
 
 #include "harness/checkpoint/safetensors.h"

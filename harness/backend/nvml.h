@@ -1,3 +1,4 @@
+// What the driver says of a card while it is being measured.
 #pragma once
 
 #include <optional>

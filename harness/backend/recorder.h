@@ -1,3 +1,4 @@
+// How a backend gives a timeline of its own work.
 #pragma once
 
 #include <chrono>

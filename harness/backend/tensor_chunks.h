@@ -1,3 +1,4 @@
+// Shares for threads or blocks, so that one loop or one launch covers a whole list of tensors.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// A base for backends that emulate something on the CPU, in `accuracy` and in tests.
 #pragma once
 
 #include "harness/backend/backend.h"

@@ -1,3 +1,4 @@
+// The numbers of an --input file, whichever format it had.
 #pragma once
 
 #include <vector>

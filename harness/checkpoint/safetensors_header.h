@@ -1,3 +1,4 @@
+// Reads a safetensors file's JSON header, which may be damaged or hostile.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Reads a language model's --input from text, as people paste or save it.
 #pragma once
 
 #include <string_view>

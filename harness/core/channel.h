@@ -1,3 +1,4 @@
+// How our processes talk to each other.
 #pragma once
 
 #include <optional>

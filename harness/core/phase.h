@@ -1,3 +1,4 @@
+// The parts of a training step, and the directions of an operation.
 #pragma once
 
 #include <cstddef>

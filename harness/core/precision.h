@@ -1,3 +1,4 @@
+// The values of --precision, and the type and arithmetic that each gives an operation.
 #pragma once
 
 #include <algorithm>

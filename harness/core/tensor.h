@@ -1,3 +1,4 @@
+// Shapes, layouts, and tensors as descriptions of memory on any device.
 #pragma once
 
 #include <cstddef>

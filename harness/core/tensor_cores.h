@@ -1,3 +1,4 @@
+// Whether a card has tensor cores at all.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Turns a run's results into Evidence for the rules.
 #pragma once
 
 #include "harness/results/groups.h"

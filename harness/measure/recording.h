@@ -1,3 +1,4 @@
+// The pass under a profiler, which follows a case's timing.
 #pragma once
 
 #include "harness/backend/backend.h"

@@ -1,3 +1,4 @@
+// The device and the software that a run used, and readings of a card's clocks.
 #pragma once
 
 #include <cstdint>

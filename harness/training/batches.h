@@ -1,3 +1,4 @@
+// A workload's synthetic data.
 #pragma once
 
 #include "harness/backend/backend.h"

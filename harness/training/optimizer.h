@@ -1,3 +1,4 @@
+// SGD, Adam and AdamW as operations, in each of PyTorch's three forms.
 #pragma once
 
 #include "harness/results/case_spec.h"

@@ -1,3 +1,4 @@
+// The training step itself: a batch, forward, backward, the scaler, the clip and the optimizer.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Reads the files of PyTorch's values that `selftest --against` replays.
 #pragma once
 
 #include <filesystem>

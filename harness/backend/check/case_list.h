@@ -1,3 +1,4 @@
+// What the files of cases in this folder are written with.
 #pragma once
 
 #include "harness/backend/check/op_case.h"

@@ -1,3 +1,4 @@
+// The CPU backend's memory, and how much of it there is.
 #pragma once
 
 #include "harness/backend/backend.h"

@@ -1,3 +1,4 @@
+// How the CPU runs each operation: one make_plan for each alternative of Op.
 #pragma once
 
 #include "harness/backend/backend.h"

@@ -1,3 +1,4 @@
+// FP32 copies of 16-bit and FP8 tensors, for work that the CPU can do only in FP32.
 #pragma once
 
 #include <vector>

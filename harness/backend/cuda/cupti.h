@@ -1,3 +1,4 @@
+// The recorder of a GPU's work. cupti/ implements it, or no_cupti/ where the build found none.
 #pragma once
 
 #include <memory>

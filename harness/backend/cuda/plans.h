@@ -1,3 +1,4 @@
+// The operations that our kernels and cuBLAS run, and how a kernel is launched. cudnn/ has the rest.
 #pragma once
 
 #include <map>

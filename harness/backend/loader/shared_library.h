@@ -1,3 +1,4 @@
+// Loads a backend's module, and the libraries that it needs.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// The matmul of linear layers and of unfused attention. FP8's is in fp8.h.
 #pragma once
 
 #include "harness/backend/ops/operands.h"

@@ -1,3 +1,4 @@
+// Batch, layer and RMS normalisation, and their backward operations.
 #pragma once
 
 #include "harness/backend/ops/operands.h"

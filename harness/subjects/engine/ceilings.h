@@ -1,3 +1,4 @@
+// Measured peaks, for `devices --measure` and for the benchmark programs' share of them.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// The clock behind `run --layers`.
 #pragma once
 
 #include "harness/measure/clocks.h"

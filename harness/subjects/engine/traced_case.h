@@ -1,3 +1,4 @@
+// One case of `run --from-trace`.
 #pragma once
 
 #include "harness/subjects/engine/job.h"

@@ -1,3 +1,4 @@
+// Writes a timeline in Chrome's trace format, for `run --trace`.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Single JSON values to and from their text, with no loss of digits.
 #pragma once
 
 #include <cstdint>

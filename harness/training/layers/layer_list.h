@@ -1,3 +1,4 @@
+// The table of the kinds of layer that a workload file can name, and the walk through that file.
 #pragma once
 
 #include "harness/training/network/network.h"

@@ -1,3 +1,4 @@
+// Writes a workload's loss, and its backward, onto the network.
 #pragma once
 
 #include "harness/training/network/network.h"

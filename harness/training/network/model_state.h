@@ -1,3 +1,4 @@
+// The tensors that a model keeps from one step to the next.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// A phase of a step, as the list of operations that is replayed.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The arithmetic in a workload file's values, such as "4 * width".
 #pragma once
 
 #include <functional>

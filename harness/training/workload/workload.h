@@ -1,3 +1,4 @@
+// Finds and reads a workload file: everything in it but the layers.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// What `run` does on each device, from planning its jobs to printing the verdict.
 #pragma once
 
 #include "tools/ampbench/runner/output_folder.h"

@@ -1,3 +1,4 @@
+// The folder that --out names, and the files that go in it.
 #pragma once
 
 #include <span>

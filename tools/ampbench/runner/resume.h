@@ -1,3 +1,4 @@
+// `run --resume`: going on with a run that was cut short.
 #pragma once
 
 #include <filesystem>

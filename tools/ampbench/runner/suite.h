@@ -1,3 +1,4 @@
+// From workloads and axes to jobs, and the default suite that runs when none is named.
 #pragma once
 
 #include "harness/subjects/engine/job.h"

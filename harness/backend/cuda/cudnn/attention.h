@@ -1,3 +1,4 @@
+// What the plan of a fused attention needs from cudnn-frontend, without that library's headers.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// CUPTI's functions, looked up by name.
 #pragma once
 
 #include <cupti_activity.h>

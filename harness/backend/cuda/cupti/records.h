@@ -1,3 +1,4 @@
+// From CUPTI's activity records to a timeline's events.
 #pragma once
 
 #include "harness/backend/cuda/cupti/library.h"

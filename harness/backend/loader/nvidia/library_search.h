@@ -1,3 +1,4 @@
+// Finds NVIDIA's shared libraries on this machine.
 #pragma once
 
 #include <filesystem>
