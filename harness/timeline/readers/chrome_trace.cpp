@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <iterator>
 #include <set>
 #include <unordered_map>
 
-#include "harness/timeline/readers/json_text.h"
+#include "harness/core/text.h"
+#include "harness/timeline/readers/rapidjson_library.h"
 
 namespace ampbench::timeline {
 namespace {
@@ -17,68 +17,128 @@ struct Track {
   std::uint64_t tid = 0;
 };
 
+const char* chrome_category(GpuEvent::Kind kind) {
+  using enum GpuEvent::Kind;
+  if (kind == kernel) return "kernel";
+  if (kind == copy) return "gpu_memcpy";
+  return kind == graph ? "gpu_graph" : "gpu_memset";
+}
+
+const char* chrome_direction(GpuEvent::Direction direction) {
+  if (direction == GpuEvent::Direction::to_device) return "HtoD";
+  return direction == GpuEvent::Direction::to_host ? "DtoH" : "other";
+}
+
 class ChromeWriter {
  public:
   explicit ChromeWriter(const Timeline& timeline) : timeline_(timeline) {}
 
   std::string write() {
+    json_.StartObject();
     write_header();
+    open_list("traceEvents");
     for (const HostEvent& event : timeline_.host) write_host(event);
     for (const GpuEvent& event : timeline_.gpu) write_gpu(event);
-    json_ += "\n]}\n";
-    return std::move(json_);
+    json_.EndArray();
+    end_line();
+    return {buffer_.GetString(), buffer_.GetSize()};
   }
 
  private:
   static constexpr std::uint32_t kFirstGpuPid = 100'000, kFirstTid = 200'000;
+  enum class ArrowEnd { tail, head };
 
-  template <class... Args>
-  void print(fmt::format_string<Args...> format, Args&&... args) {
-    fmt::format_to(std::back_inserter(json_), format, std::forward<Args>(args)...);
+  void open_list(const char* key) {
+    json_.Key(key);
+    json_.StartArray();
+  }
+  void open_object(const char* key) {
+    json_.Key(key);
+    json_.StartObject();
+  }
+  // Closes an object, so that each event has a line of its own.
+  void end_line() {
+    json_.EndObject();
+    buffer_.Put('\n');
   }
 
-  void next_item() { json_ += json_.back() == '[' ? "\n" : ",\n"; }
+  // A kernel's or a layer's name need not be valid UTF-8.
+  void put_text(const char* key, std::string_view text) {
+    json_.Key(key);
+    json_.String(printable(text).c_str());
+  }
+  void put_number(const char* key, std::uint64_t number) {
+    json_.Key(key);
+    json_.Uint64(number);
+  }
+  // In microseconds, digit for digit: a double would lose the nanoseconds.
+  void put_time(const char* key, Nanos time) {
+    const std::string digits = fmt::format("{}.{:03}", time / 1000, time % 1000);
+    json_.Key(key);
+    json_.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
+  }
+  // The timeline holds these as JSON already.
+  void put_list(const char* key, TextId list) {
+    if (list == 0) return;
+    const std::string& text = timeline_.texts[list];
+    json_.Key(key);
+    json_.RawValue(text.data(), text.size(), rapidjson::kArrayType);
+  }
+  void put_track(Track row) {
+    put_number("pid", row.pid);
+    put_number("tid", row.tid);
+  }
 
   // Before the events, so that a file that is cut short keeps it.
   void write_header() {
-    print("{{\"ampbench\":{{\"format\":{}}},\n\"ampbenchWarnings\":[", kChromeTraceFormat);
+    open_object("ampbench");
+    put_number("format", kChromeTraceFormat);
+    end_line();
+
+    open_list("ampbenchWarnings");
     for (const std::string& warning : timeline_.warnings) {
-      next_item();
-      json_ += "{\"warning\":";
-      append_quoted(json_, warning);
-      json_ += '}';
+      json_.StartObject();
+      put_text("warning", warning);
+      end_line();
     }
-    json_ += "],\n\"deviceProperties\":[";
+    json_.EndArray();
+
+    open_list("deviceProperties");
     for (const Gpu& gpu : timeline_.gpus) {
-      next_item();
-      print(R"({{"id":{},"computeMajor":{},"computeMinor":{},"name":)", gpu.device, gpu.capability / 10,
-            gpu.capability % 10);
-      append_quoted(json_, gpu.name);
-      json_ += '}';
+      json_.StartObject();
+      put_number("id", gpu.device);
+      put_number("computeMajor", gpu.capability / 10);
+      put_number("computeMinor", gpu.capability % 10);
+      put_text("name", gpu.name);
+      end_line();
     }
-    json_ += "],\n\"traceEvents\":[";
+    json_.EndArray();
   }
 
-  void write_name(std::string_view of, Track track, const std::string& name) {
-    next_item();
-    print(R"({{"ph":"M","name":"{}_name","pid":{},"tid":{},"args":{{"name":)", of, track.pid, track.tid);
-    append_quoted(json_, name);
-    json_ += "}}";
+  void write_name(std::string_view of, Track row, const std::string& name) {
+    json_.StartObject();
+    put_text("ph", "M");
+    put_text("name", of);
+    put_track(row);
+    open_object("args");
+    put_text("name", name);
+    json_.EndObject();
+    end_line();
   }
 
-  // Names a row when it is first used.
+  // Names a row when it is first used, so it must not be called inside an event.
   Track track(std::uint32_t pid, std::string_view kind, std::uint32_t number) {
     const auto [entry, is_new] =
         tids_.try_emplace(std::uint64_t{pid} << 32 | number, kFirstTid + tids_.size());
     const Track row{.pid = pid, .tid = entry->second};
-    if (is_new && named_pids_.insert(pid).second) write_name("process", row, process_name(pid));
-    if (is_new) write_name("thread", row, fmt::format("{} {}", kind, number));
+    if (is_new && named_pids_.insert(pid).second) write_name("process_name", row, process_name(pid));
+    if (is_new) write_name("thread_name", row, fmt::format("{} {}", kind, number));
     return row;
   }
   Track track(const HostEvent& event) { return track(event.process + 1U, "Thread", event.thread); }
 
   [[nodiscard]] std::string process_name(std::uint32_t pid) const {
-    if (pid < kFirstGpuPid) return pid == 1 ? "Host" : fmt::format("Host process {}", pid - 1);
+    if (pid < kFirstGpuPid) return pid == 1 ? "CPU" : fmt::format("CPU process {}", pid - 1);
     for (const Gpu& gpu : timeline_.gpus)
       if (gpu.device == pid - kFirstGpuPid) return fmt::format("GPU {}: {}", gpu.device, gpu.name);
     return fmt::format("GPU {}", pid - kFirstGpuPid);
@@ -87,66 +147,67 @@ class ChromeWriter {
   // Leaves "args" open.
   template <class Event>
   void open_slice(const Event& event, std::string_view category, Track row) {
-    next_item();
-    print(R"({{"ph":"X","cat":"{}","name":)", category);
-    append_quoted(json_, timeline_.texts[event.name]);
-    const Nanos duration = event.end - event.start;
-    print(R"(,"pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03},"args":{{"process":{})", row.pid, row.tid,
-          event.start / 1000, event.start % 1000, duration / 1000, duration % 1000, event.process);
-    if (event.correlation != 0) print(R"(,"correlation":{})", event.correlation);
+    json_.StartObject();
+    put_text("ph", "X");
+    put_text("cat", category);
+    put_text("name", timeline_.texts[event.name]);
+    put_track(row);
+    put_time("ts", event.start);
+    put_time("dur", event.end - event.start);
+    open_object("args");
+    put_number("process", event.process);
+    if (event.correlation != 0) put_number("correlation", event.correlation);
   }
-
-  void write_list(std::string_view key, TextId list) {
-    if (list != 0) print(R"(,"{}":{})", key, timeline_.texts[list]);
+  void close_slice() {
+    json_.EndObject();
+    end_line();
   }
 
   void write_host(const HostEvent& event) {
     const bool is_call = event.kind == HostEvent::Kind::call;
     if (is_call && event.correlation != 0) launches_.try_emplace(event.correlation, &event);
     open_slice(event, is_call ? "cuda_runtime" : "cpu_op", track(event));
-    write_list("Input Dims", event.shapes);
-    write_list("Input type", event.types);
-    write_list("Input Strides", event.strides);
-    write_list("Concrete Inputs", event.values);
-    json_ += "}}";
+    put_list("Input Dims", event.shapes);
+    put_list("Input type", event.types);
+    put_list("Input Strides", event.strides);
+    put_list("Concrete Inputs", event.values);
+    close_slice();
   }
 
   void write_gpu(const GpuEvent& event) {
-    using enum GpuEvent::Kind;
-    using enum GpuEvent::Direction;
     const Track row = track(kFirstGpuPid + event.device, "Stream", event.stream);
-    const GpuEvent::Kind kind = event.kind;
-    open_slice(event,
-               kind == kernel  ? "kernel"
-               : kind == copy  ? "gpu_memcpy"
-               : kind == graph ? "gpu_graph"
-                               : "gpu_memset",
-               row);
-    print(R"(,"device":{},"stream":{})", event.device, event.stream);
-    if (kind == copy) {
-      print(R"(,"direction":"{}","pageable":{})",
-            event.direction == to_device ? "HtoD"
-            : event.direction == to_host ? "DtoH"
-                                         : "other",
-            event.pageable);
+    open_slice(event, chrome_category(event.kind), row);
+    put_number("device", event.device);
+    put_number("stream", event.stream);
+    if (event.kind == GpuEvent::Kind::copy) {
+      put_text("direction", chrome_direction(event.direction));
+      json_.Key("pageable");
+      json_.Bool(event.pageable);
     }
-    json_ += "}}";
+    close_slice();
 
     const auto launch = launches_.find(event.correlation);
     if (launch == launches_.end()) return;
     ++arrows_;  // Not the correlation, which a graph's kernels share.
-    write_arrow_end(R"("s")", track(*launch->second), launch->second->start);
-    write_arrow_end(R"("f","bp":"e")", row, event.start);
+    write_arrow_end(ArrowEnd::tail, track(*launch->second), launch->second->start);
+    write_arrow_end(ArrowEnd::head, row, event.start);
   }
 
-  void write_arrow_end(std::string_view phase, Track row, Nanos time) {
-    next_item();
-    print(R"({{"ph":{},"cat":"launch","name":"launch","id":{},"pid":{},"tid":{},"ts":{}.{:03}}})", phase,
-          arrows_, row.pid, row.tid, time / 1000, time % 1000);
+  void write_arrow_end(ArrowEnd end, Track row, Nanos time) {
+    json_.StartObject();
+    put_text("ph", end == ArrowEnd::tail ? "s" : "f");
+    if (end == ArrowEnd::head) put_text("bp", "e");  // It binds to the enclosing slice, and not the next.
+    put_text("cat", "launch");
+    put_text("name", "launch");
+    put_number("id", arrows_);
+    put_track(row);
+    put_time("ts", time);
+    end_line();
   }
 
   const Timeline& timeline_;
-  std::string json_;
+  rapidjson::StringBuffer buffer_;
+  rapidjson::Writer<rapidjson::StringBuffer> json_{buffer_};
   std::unordered_map<std::uint64_t, std::uint64_t> tids_;
   std::set<std::uint32_t> named_pids_;
   std::unordered_map<Correlation, const HostEvent*> launches_;

@@ -1,12 +1,8 @@
 #include "harness/timeline/readers/json_record.h"
 
-#ifdef __SSE2__
-#define RAPIDJSON_SSE2
-#endif
-#include <rapidjson/reader.h>
-
 #include "harness/core/error.h"
 #include "harness/timeline/readers/json_text.h"
+#include "harness/timeline/readers/rapidjson_library.h"
 #include "harness/timeline/readers/trace_limits.h"
 
 namespace ampbench::timeline {
