@@ -155,7 +155,7 @@ std::vector<std::string> comparison_sentences(const Comparison& comparison) {
 }
 
 Table comparison_table(const Comparison& comparison) {
-  Table table{"", {"case", "base ms", "new ms", "change", "less machine", "noise", "verdict"}};
+  Table table{"", {"case", "base ms", "new ms", "change", "net of machine", "noise", "verdict"}};
   for (const CaseChange& change : comparison.changes.shared) {
     const std::string& name = comparison.name_of_case(change.after);
     const Status then = change.before.result->status;

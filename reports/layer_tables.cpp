@@ -50,7 +50,7 @@ std::string choice_text(const AlgorithmChoice& choice) {
 }  // namespace
 
 Table search_table(const WorkloadGroup& group) {
-  Table table{"Algorithm search",
+  Table table{"Algorithm search (cudnn.benchmark)",
               {"case", "build ms", "trials ms", "compiling ms", "gain ms a step", "steps to pay back",
                "ms for each size"}};
   for (const auto& [label, result] : group.cases) {
@@ -93,8 +93,8 @@ std::vector<Table> layer_tables(const WorkloadGroup& group, std::size_t most_row
 }
 
 Table convolution_table(const WorkloadGroup& group, std::size_t most_rows) {
-  Table table{"Convolutions whose algorithm the search changed",
-              {"case: layer", "direction", "heuristic's", "ms", "search's", "ms"}};
+  Table table{"Convolutions whose algorithm cudnn.benchmark changed",
+              {"case: layer", "direction", "default", "ms", "chosen", "ms"}};
   std::vector<RankedRow> rows;
   for (const auto& [label, result] : group.cases) {
     for (const ConvolutionRecord& record : result->convolutions) {

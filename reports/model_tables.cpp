@@ -7,7 +7,7 @@
 namespace ampbench {
 
 Table model_table(const WorkloadGroup& group) {
-  Table table{"", {"case", "support", "modelled floor ms", "ideal speed-up", "memory needed", "present"}};
+  Table table{"", {"case", "support", "lower bound ms", "ideal speed-up", "memory needed", "available"}};
   for (const auto& [label, result] : group.cases) {
     if (!result->model) continue;
     const auto bytes_text = [](std::uint64_t bytes) {
@@ -24,7 +24,7 @@ Table model_table(const WorkloadGroup& group) {
 }
 
 Table engine_table(const WorkloadGroup& group) {
-  Table table{"", {"case", "convolutions", "on tensor cores", "largest workspace", "commonest"}};
+  Table table{"", {"case", "convolutions", "on tensor cores", "largest workspace", "most used engine"}};
   for (const auto& [label, result] : group.cases) {
     if (!result->model || result->convolutions.empty()) continue;
     table.title =

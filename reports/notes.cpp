@@ -38,7 +38,7 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
       note(fmt::format("{} in {} is misaligned for tensor cores; pad it to {}", with_commas(found.size),
                        found.layer, with_commas(found.padded)));
     }
-    if (!result.timing) note("the catalogue has no rate for this card, so there is no floor");
+    if (!result.timing) note("the catalogue has no rate for this card, so there is no lower bound");
     return;
   }
   if (result.speedup && !result.speedup->paired)
@@ -48,7 +48,7 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
         "the machine's speed drifted, so trust the speed-up, which pairs rounds, over the ratio of the "
         "steps");
   if (result.speedup && result.speedup->baseline.ends_with("unfused")) {
-    note("no FP32 twin has fused attention, so the speed-up is fusion's alone, over the unfused twin");
+    note("no FP32 case has fused attention, so the speed-up is fusion's alone, over the unfused case");
   }
   for (const std::string& text : result.script ? result.script->notes : std::vector<std::string>())
     note(text);
@@ -62,9 +62,9 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
     note("launch-bound: the GPU waits for the CPU, so this times the launches more than the kernels");
   } else if (result.timing->launch_bound && !result.script) {
     note(
-        "launch-bound: the GPU waits for the host. A framework's host is far slower than ours, so this time "
-        "is a floor "
-        "and the ratio does not carry over; give `ampbench explain` a trace of your own program, and try "
+        "launch-bound: the GPU waits for the CPU. PyTorch needs far more CPU time than our engine, so this "
+        "time is a lower bound and the ratio does not carry over; give `ampbench explain` a trace of your "
+        "own program, and try "
         "--graph on or a larger --batch");
   }
   if (!result.unrecorded.empty()) note("no timeline was recorded: " + result.unrecorded);
@@ -74,7 +74,7 @@ void add_case_notes(const WorkloadGroup& group, const LabelledCase& entry,
   if (result.timing->phases && std::ranges::any_of(*result.timing->phases, [](const auto& phase) {
         return phase.second.queue_full;
       })) {
-    note("the launch queue was probably full, so host time includes waiting inside launch calls");
+    note("the launch queue was probably full, so CPU time includes waiting inside launch calls");
   }
 }
 

@@ -98,7 +98,7 @@ std::string why_not_more(const WorkloadGroup& group) {
       after.phases->contains(Phase::backward) ? "forward and backward take" : "forward takes",
       milliseconds_text(model_ms(after)), milliseconds_text(before_ms), before_ms / model_ms(after));
   if (const std::string others = largest_other_parts(after); !others.empty())
-    text += fmt::format(" A narrower type does not shorten the rest of the step: {}.", others);
+    text += fmt::format(" Lower precision does not shorten the rest of the step: {}.", others);
   return text;
 }
 

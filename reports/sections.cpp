@@ -61,7 +61,7 @@ std::vector<std::string> device_sentences(const Section& section) {
         "{}{}{} has the shortest {}: {} ms in {}. {} takes {:.2f}x as long in {}{}.",
         scale.empty() ? "" : "At " + scale,
         mode == Mode::infer ? " in inference, " : (scale.empty() ? "" : ", "), bests[0].part->device,
-        bests[0].entry->result->model ? "modelled floor" : "step", milliseconds_text(bests[0].ms()),
+        bests[0].entry->result->model ? "modelled lower bound" : "step", milliseconds_text(bests[0].ms()),
         bests[0].entry->label, bests[1].part->device, bests[1].ms() / bests[0].ms(), bests[1].entry->label,
         overlap ? ", which is within noise" : ""));
   }
@@ -71,7 +71,7 @@ std::vector<std::string> device_sentences(const Section& section) {
 Table case_table(Runs runs) {
   const bool modelled = runs[0].platform.source == "modelled";
   Table table{"",
-              {"workload", "device", "case", "size", "batch", modelled ? "modelled floor ms" : "step ms",
+              {"workload", "device", "case", "size", "batch", modelled ? "lower bound ms" : "step ms",
                modelled ? "ideal speed-up" : "speed-up [95%]", "verdict", "memory MiB", "reason"}};
   for (const Section& section : sections_of(runs)) {
     for (const Part& part : section.parts) {

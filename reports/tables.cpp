@@ -68,8 +68,9 @@ Table step_table(const WorkloadGroup& group) {
 Table phase_table(const WorkloadGroup& group) {
   Table table = table_by_phase(
       group,
-      group.cases[0].result->model ? "Each phase's modelled floor, in ms"
-                                   : "Phases in ms, each between two syncs; other is the time outside them",
+      group.cases[0].result->model
+          ? "Each phase's modelled lower bound, in ms"
+          : "Phases in ms, each between two syncs; other is the time outside the phases",
       [](const PhaseResult& phase) { return milliseconds_text(phase.synced_ms.median); },
       [](const Timing& timing) { return std::vector{optional_ms(timing.outside_phases_ms)}; });
   table.header.emplace_back("other");
@@ -79,7 +80,7 @@ Table phase_table(const WorkloadGroup& group) {
 
 Table in_flight_table(const WorkloadGroup& group) {
   return table_by_phase(
-      group, "Phases in flight, in ms: device / host / waiting",
+      group, "Phases with no syncs between them, in ms: GPU / CPU / CPU waiting",
       [](const PhaseResult& phase) {
         return fmt::format("{} / {}{} / {}", milliseconds_text(phase.device_ms),
                            milliseconds_text(phase.host_ms), phase.queue_full ? "*" : "",

@@ -18,7 +18,7 @@ std::string memory_clause(const WorkloadGroup& group, const LabelledCase& entry)
 std::string comparison_sentence(const WorkloadGroup& group, const LabelledCase& best) {
   const Speedup& speedup = *best.result->speedup;
   if (best.result->model) {
-    return fmt::format("Modelled: {} would be {:.2f}x as fast as {} if both reached their floors{}.",
+    return fmt::format("Modelled: {} would be {:.2f}x as fast as {} if both reached their lower bounds{}.",
                        best.label, speedup.median, speedup.baseline, memory_clause(group, best));
   }
   const std::string interval = fmt::format("95% interval {:.2f} to {:.2f}", speedup.low, speedup.high);
@@ -68,7 +68,7 @@ std::string timing_verdict(const WorkloadGroup& group) {
       quickest = &entry;
   }
   if (quickest == nullptr)
-    return group.cases[0].result->model ? "Modelled: no case has a floor." : "No case ran.";
+    return group.cases[0].result->model ? "Modelled: no case has a lower bound." : "No case ran.";
   if (quickest->result->spec.subject == SubjectKind::library) return own_code_verdict(group, *quickest);
   if (best != nullptr) {
     // With more axes than precision, the best ratio need not belong to the shortest step.
@@ -82,7 +82,7 @@ std::string timing_verdict(const WorkloadGroup& group) {
                        milliseconds_text(quickest->result->timing->step_ms.median));
   }
   return fmt::format("{} {} {} ms a step. A speed-up needs fp32 and another precision.", quickest->label,
-                     quickest->result->model ? "has a modelled floor of" : "takes",
+                     quickest->result->model ? "has a modelled lower bound of" : "takes",
                      milliseconds_text(quickest->result->timing->step_ms.median));
 }
 
@@ -115,7 +115,8 @@ std::string verdict_sentence(const WorkloadGroup& group) {
         "train.py",
         coverage);
   return fmt::format(
-      "{} The replay's coverage is {}, and its speed-up is a ceiling: the rest of a real step gains less.",
+      "{} The replay's coverage is {}, and its speed-up is an upper bound: the rest of a real step gains "
+      "less.",
       timing_verdict(group), coverage);
 }
 

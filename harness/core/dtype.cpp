@@ -102,7 +102,7 @@ double load_element(DType type, const std::byte* address) {
     case DType::e5m2:
       return from_fp8_bits(type, read_as<std::uint8_t>(address));
   }
-  refuse_type(type, "the host");
+  refuse_type(type, "the CPU");
 }
 
 void store_element(DType type, std::byte* address, double value) {

@@ -37,7 +37,7 @@ Fixes fixes_for_launches(const Evidence& seen) {
                           milliseconds_text(clues.buffer_broadcast_ms)),
               "model = DistributedDataParallel(model, broadcast_buffers=False)");
   fixes.offer(short_kernels && can_compile && !clues.cuda_graphs,
-              clues.compiled ? "Have torch.compile use CUDA graphs, and mend its graph breaks"
+              clues.compiled ? "Have torch.compile use CUDA graphs, and fix its graph breaks"
                              : "Launch fewer kernels, with torch.compile and CUDA graphs",
               "model = torch.compile(model, mode=\"reduce-overhead\")");
   fixes.offer(short_kernels && !can_compile && !clues.cuda_graphs,
@@ -187,7 +187,7 @@ Outcome host_sync(const Evidence& seen) {
   return fixes_for_sync(seen, sync)
       .for_the(
           fmt::format(
-              "the GPU is idle for {} after the CPU has waited for it. The dearest wait is made by {}{}{}",
+              "the GPU is idle for {} after the CPU has waited for it. The costliest wait is made by {}{}{}",
               of_the_step(seen, ms), who,
               sync.call.empty() ? fmt::format(", in the {} phase", name_of(sync.phase)) : ": " + sync.call,
               at_place(", in ", sync.place)),

@@ -13,18 +13,16 @@ Outcome search_in_run(const Evidence& seen, const SearchResult& search) {
   const double cost = search.build_ms + search.trial_ms;
   const auto sizes = static_cast<double>(search.ms_by_input_size.size());
   if (sizes > 1 && cost / sizes > search.gain_ms) {
-    return Diagnosis{
-        fmt::format(
-            "the search is paid again for each of {} input sizes, at {} ms each, and gains {} ms a step",
-            sizes, milliseconds_text(cost / sizes), milliseconds_text(search.gain_ms)),
-        "Pad inputs to a few fixed sizes, or turn the search (cudnn.benchmark) off", cost / sizes};
+    return Diagnosis{fmt::format("the algorithm search runs again for each of {} input sizes, at {} ms each, "
+                                 "and gains {} ms a step",
+                                 sizes, milliseconds_text(cost / sizes), milliseconds_text(search.gain_ms)),
+                     "Pad inputs to a few fixed sizes, or turn cudnn.benchmark off", cost / sizes};
   }
   if (!search.payback_steps || search.gain_ms < 0.05 * seen.step_ms) return std::nullopt;
-  return Diagnosis{
-      fmt::format(
-          "the heuristic's algorithms lose {} ms a step to the search's, which pays back after {} steps",
-          milliseconds_text(search.gain_ms), *search.payback_steps),
-      "Set torch.backends.cudnn.benchmark = True, if the input size is fixed", search.gain_ms};
+  return Diagnosis{fmt::format("cuDNN's default algorithms take {} ms a step more than those that "
+                               "cudnn.benchmark finds, and its algorithm search pays back after {} steps",
+                               milliseconds_text(search.gain_ms), *search.payback_steps),
+                   "Set torch.backends.cudnn.benchmark = True, if the input size is fixed", search.gain_ms};
 }
 
 Diagnosis record_later(const Evidence& seen, std::string evidence, std::optional<double> ms) {
@@ -107,7 +105,8 @@ Outcome autotune(const Evidence& seen) {
     return record_later(seen, evidence, seen.search_ms);
   return Diagnosis{
       .evidence = evidence,
-      .advice = "Each new input size is searched again: pad inputs to a few sizes, or turn the search off",
+      .advice =
+          "cudnn.benchmark searches again for each new input size: pad inputs to a few sizes, or turn it off",
       .ms = seen.search_ms,
       .code = "torch.backends.cudnn.benchmark = False"};
 }

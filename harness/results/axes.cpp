@@ -31,7 +31,7 @@ std::vector<Axis> axis_table() {
        .needs = &SubjectTraits::has_layouts},
       {.name = "autotune",
        .field = &StepSettings::autotune,
-       .help = "off (default), on: search for each convolution's algorithm",
+       .help = "off (default), on: time each convolution's algorithms, as cudnn.benchmark does",
        .users = kWorkloads | kTraces | kBenchmarks | kScripts,
        .words = {"", "autotune"},
        .label_place = 4,

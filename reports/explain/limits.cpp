@@ -134,7 +134,7 @@ std::vector<std::string> limits_of(const timeline::Analysis& analysis) {
          fmt::format("Of {} GPUs or processes, this describes the busiest; only the totals cover all.",
                      analysis.feeds));
   limits.emplace_back(
-      "Profiling inflates host time, and with it the GPU's idling; kernel times are close to the truth.");
+      "Profiling inflates CPU time, and with it the GPU's idling; kernel times are close to the truth.");
   return limits;
 }
 

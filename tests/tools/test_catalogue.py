@@ -173,7 +173,7 @@ def test_cudnn_names_its_engines_for_a_described_card(ampbench, build):
     assert any(record["chosen"]["tensor_cores"] for record in half["convolutions"])
 
 
-def test_no_published_matrix_product_beats_its_floor(program_at, repo):
+def test_no_published_matmul_beats_its_lower_bound(program_at, repo):
     folder = Path(os.environ.get("AMPBENCH_CORPUS", repo.parent / "shared/data")) / "deepbench"
     if not folder.exists():
         pytest.skip("AMPBENCH_CORPUS does not hold DeepBench's results")

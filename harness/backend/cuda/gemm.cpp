@@ -61,7 +61,7 @@ std::uint32_t pointer_alignment(const Tensor& matrix) {
 template <class Descriptor, class Attribute, class T>
 void set_attribute(cublasStatus_t (*set)(Descriptor*, Attribute, const void*, std::size_t),
                    const std::shared_ptr<Descriptor>& descriptor, Attribute attribute, const T& value) {
-  check(set(descriptor.get(), attribute, &value, sizeof(T)), "describing a matrix product");
+  check(set(descriptor.get(), attribute, &value, sizeof(T)), "describing a matmul");
 }
 
 // As stored, before any transpose.
@@ -79,7 +79,7 @@ Owned<cublasLtMatrixLayout_t> matrix_layout(const Tensor& matrix, Index batch) {
 }
 
 Owned<cublasLtMatmulDesc_t> matmul_description(const Gemm& op) {
-  auto matmul = make_owned("describing a matrix product", cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
+  auto matmul = make_owned("describing a matmul", cublasLtMatmulDescCreate, cublasLtMatmulDescDestroy,
                            blas_compute_type(op), CUDA_R_32F);
   const auto set = cublasLtMatmulDescSetAttribute;
   set_attribute(set, matmul, CUBLASLT_MATMUL_DESC_TRANSA, blas_operation(op.transpose_b));
@@ -93,8 +93,8 @@ Owned<cublasLtMatmulDesc_t> matmul_description(const Gemm& op) {
 }
 
 Owned<cublasLtMatmulPreference_t> matmul_preference(const Gpu& gpu, const Gemm& op) {
-  auto preference = make_owned("describing a matrix product", cublasLtMatmulPreferenceCreate,
-                               cublasLtMatmulPreferenceDestroy);
+  auto preference =
+      make_owned("describing a matmul", cublasLtMatmulPreferenceCreate, cublasLtMatmulPreferenceDestroy);
   const auto set = cublasLtMatmulPreferenceSetAttribute;
   set_attribute(set, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                 std::uint64_t{blas_workspace_bytes(gpu)});
@@ -124,7 +124,7 @@ std::optional<Plan> plan_with_lt(const Gpu& gpu, const Gemm& op, const Owned<cub
       gpu.blas_lt.get(), matmul.get(), a.get(), b.get(), c.get(), c.get(), matmul_preference(gpu, op).get(),
       results.size(), results.data(), &found);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) return std::nullopt;
-  check(status, "choosing a matrix product's algorithm");
+  check(status, "choosing a matmul's algorithm");
   const auto offered = std::span(results).first(found);
   const auto best =
       std::ranges::find(offered, CUBLAS_STATUS_SUCCESS, &cublasLtMatmulHeuristicResult_t::state);
@@ -133,7 +133,7 @@ std::optional<Plan> plan_with_lt(const Gpu& gpu, const Gemm& op, const Owned<cub
     check(cublasLtMatmul(gpu.blas_lt.get(), matmul.get(), &op.alpha, op.b.data(), a.get(), op.a.data(),
                          b.get(), &kBetaZero, op.c.data(), c.get(), op.c.data(), c.get(), &choice.algo,
                          workspace, choice.workspaceSize, gpu.stream.get()),
-          "running a matrix product");
+          "running a matmul");
   };
   return Plan{.run = run,
               .workspace_bytes = best->workspaceSize,
@@ -160,7 +160,7 @@ Plan plan_with_gemm_ex(const Gpu& gpu, const Gemm& op) {
               blas_int(leading_dimension(op.a)), matrix_elements(op.a), &kBetaZero, op.c.data(), type,
               blas_int(leading_dimension(op.c)), matrix_elements(op.c), blas_int(op.batch()),
               blas_compute_type(op), CUBLAS_GEMM_DEFAULT),
-          "running a matrix product");
+          "running a matmul");
   };
   return {run, blas_workspace_bytes(gpu), "cublasGemmEx"};
 }
@@ -209,7 +209,7 @@ Plan plan_with_sgemm(const Gpu& gpu, const Gemm& op) {
     }
     lend_workspace(gpu, workspace);
     for (Index entry = 0; entry < (op.a.type == DType::f32 ? 1 : op.batch()); ++entry)
-      check(sgemm(gpu, op, entry), "running a matrix product");
+      check(sgemm(gpu, op, entry), "running a matmul");
   };
   const std::string call = op.a.type != DType::f32 ? "cublasSgemmEx"
                            : op.batch() > 1        ? "cublasSgemmStridedBatched"

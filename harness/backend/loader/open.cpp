@@ -37,7 +37,7 @@ OpenDevice open_cuda(int index) {
 
 InputError cuda_cannot_start(const Error& error) {
   return InputError(
-      "CUDA cannot start: {}. `ampbench doctor` checks the installation; to measure the processor instead, "
+      "CUDA cannot start: {}. `ampbench doctor` checks the installation; to measure the CPU instead, "
       "pass --device cpu",
       error.what());
 }

@@ -70,7 +70,7 @@ Step step_of(const RecordedStep& recorded, Precision precision) {
   if (std::ranges::any_of(recorded.calls, is_sparse_lookup)) {
     step.notes.emplace_back(
         "A sparse embedding's gradient is counted as dense, so the real step takes less time and memory than "
-        "even the bound says.");
+        "even the lower bound says.");
   }
   if (recorded.guessed_values > 0) {
     step.notes.emplace_back(

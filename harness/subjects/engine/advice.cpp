@@ -83,7 +83,7 @@ std::vector<Fix> fixes_that_apply(const WorkloadSource& source, const CaseSpec& 
   offer(model.has_layouts(),
         {"layout", contiguous ? "Use channels-last" : "Use the contiguous layout", "--layout"},
         &StepSettings::layout, contiguous ? Layout::channels_last : Layout::contiguous);
-  offer(model.uses<Convolution>(), {"search", "Search for algorithms", "--autotune"}, &StepSettings::autotune,
+  offer(model.uses<Convolution>(), {"search", "Set cudnn.benchmark", "--autotune"}, &StepSettings::autotune,
         Switch::on);
   offer(now.mode == Mode::train, {"fused-optimizer", "Fuse the optimizer", "--optimizer-impl"},
         &StepSettings::optimizer_impl, OptimizerImpl::fused);

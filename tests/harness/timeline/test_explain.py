@@ -221,7 +221,7 @@ def test_nothing_private_reaches_the_output_and_names_stay_text(ampbench):
 
 def test_a_cpu_trace_says_what_it_cannot_tell(ampbench, recorded):
     text = " ".join(ampbench("explain", recorded("fp32")).stdout.split())
-    assert "ProfilerActivity.CUDA" in text and "inflates host time" in text
+    assert "ProfilerActivity.CUDA" in text and "inflates CPU time" in text
 
 
 def test_fail_on_exits_1_only_for_a_cause_that_fires(ampbench, recorded):

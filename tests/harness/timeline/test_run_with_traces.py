@@ -57,7 +57,7 @@ def test_newer_models_replay_and_every_file_gives_the_coverage(ampbench, repo, m
     with (ampbench.folder / "out/results.csv").open(newline="") as file:
         assert float(next(csv.DictReader(file))["coverage"]) == pytest.approx(case["coverage"], rel=1e-4)
     for text in (" ".join(done.stdout.split()), (ampbench.folder / "out/report.html").read_text()):
-        assert "coverage is" in text and "is a ceiling" in text
+        assert "coverage is" in text and "is an upper bound" in text
 
 
 @pytest.mark.parametrize(("left_out_us", "coverage"), [(1000, 0.9), (11000, 0.45)])

@@ -266,7 +266,7 @@ Command accuracy_command(const std::vector<std::string>& arguments) {
        {"--steps", "N", "Also train each precision for N steps", &f.steps},
        {"--loop", "LIST", "correct, clip-before-unscale, zero-before-step", &f.loop},
        {"--no-gradients", "", "Skip the backward pass", &f.no_gradients},
-       {"--no-cure", "", "For a script: skip the search for modules to keep in FP32", &f.no_cure},
+       {"--no-cure", "", "For a script: do not look for modules to keep in FP32", &f.no_cure},
        {"--mode", "MODE", "train (default), or infer for a script with no optimizer", &f.mode},
        {"--device", "DEVICE", "auto (default), cpu, cuda:N", &f.device},
        {"--size", "SIZE", "full (default on a GPU or with files), small, tiny", &f.size},

@@ -53,7 +53,7 @@ int examine() {
 }  // namespace
 
 Command doctor_command() {
-  return {"doctor", "Say what was found, what does not match, and how to mend it.", {}, examine};
+  return {"doctor", "Say what was found, what does not match, and how to fix it.", {}, examine};
 }
 
 }  // namespace ampbench

@@ -54,7 +54,8 @@ void save_with_findings(Results& results, const OutputFolder& out) {
 }
 
 bool measure_yardstick(const Job& job, Results& results, const OutputFolder& out) {
-  return run_in_turns({{&job, "yardstick: "}}, results.yardstick, [&] { save_with_findings(results, out); });
+  return run_in_turns({{&job, "reference workload: "}}, results.yardstick,
+                      [&] { save_with_findings(results, out); });
 }
 
 bool supervise(const std::vector<Job>& jobs, Results& results, const OutputFolder& out) {
