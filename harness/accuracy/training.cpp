@@ -1,7 +1,6 @@
 #include "harness/accuracy/training.h"
 
 #include <cmath>
-#include <set>
 
 #include "harness/accuracy/magnitudes.h"
 #include "harness/backend/transfer.h"

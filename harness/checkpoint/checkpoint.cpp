@@ -5,7 +5,6 @@
 
 #include "harness/core/error.h"
 #include "harness/core/files.h"
-#include "harness/core/text.h"
 
 namespace ampbench {
 namespace {

@@ -90,10 +90,6 @@ bool is_npy(std::string_view file) { return file.starts_with(kNpyMagic); }
 HostArray parse_npy(std::string_view file) {
   if (file.starts_with("PK\3\4"))
     throw InputError("it is a zip archive, from numpy.savez or torch.save; write one array with numpy.save");
-  if (file.starts_with("PK\3\4"))
-    throw InputError(
-        "it is a zip archive, as torch.save's .pt and NumPy's .npz files are; write one array with "
-        "numpy.save");
   if (!is_npy(file) || file.size() < 12) throw InputError("it is not a .npy file; write one with numpy.save");
   const int version = static_cast<unsigned char>(file[6]);
   if (version < 1 || version > 3) damaged_npy(fmt::format("it gives version {}", version));

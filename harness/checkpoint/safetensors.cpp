@@ -1,6 +1,5 @@
 #include "harness/checkpoint/safetensors.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "harness/checkpoint/safetensors_header.h"

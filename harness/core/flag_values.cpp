@@ -1,7 +1,6 @@
 #include "harness/core/flag_values.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 namespace ampbench {

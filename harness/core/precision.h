@@ -39,7 +39,7 @@ constexpr Math matmul_math(Precision precision) {
   return precision == Precision::tf32 ? Math::tf32 : Math::strict;
 }
 
-// PyTorch allows TF32 in convolutions and RNNs by default, but not in matrix products.
+// PyTorch allows TF32 in convolutions and RNNs by default, but not in matmuls.
 constexpr Math cudnn_math(Precision precision) {
   return precision == Precision::tf32 || precision == Precision::torch_default ? Math::tf32 : Math::strict;
 }

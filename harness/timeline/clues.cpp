@@ -18,7 +18,6 @@ void read_name(std::string_view name, Clues& clues) {
                                              "nchwToNhwc", "nhwcToNchw", "convolve", "Conv"});
   clues.has_3d_convolutions |= name == "aten::conv3d";
   clues.loader_has_no_workers |= holds_any(name, {"#_SingleProcessDataLoaderIter"});
-  clues.loader_has_workers |= holds_any(name, {"#_MultiProcessingDataLoaderIter"});
   // An RNN asks that question on any device.
   clues.ran_on_a_gpu |=
       name != "aten::cudnn_is_acceptable" &&

@@ -29,7 +29,7 @@ struct Clues {
   bool trains = false, ran_on_a_gpu = false;
   bool compiled = false, cuda_graphs = false, ddp = false, fsdp = false;
   bool has_convolutions = false, has_3d_convolutions = false, channels_last = false;
-  bool loader_has_no_workers = false, loader_has_workers = false;
+  bool loader_has_no_workers = false;
   bool unfused_attention = false;     // A softmax between two batched matmuls.
   std::optional<std::int64_t> batch;  // Or rows, of the first matmul or convolution.
   OptimizerClues optimizer;

@@ -9,7 +9,6 @@
 
 #include "harness/backend/check/slice_check.h"
 #include "harness/backend/reference/reference.h"
-#include "harness/core/formulas.h"
 
 namespace ampbench {
 namespace {

@@ -125,7 +125,6 @@ void add_attention_cases(CaseList& list) {
     add_attention_case(list, size, list.depth == Depth::full);
   if (list.depth == Depth::quick) return;
   // One form in each type, since cuDNN compiles each graph for up to a second.
-  // An odd count of rows leaves cudnn-frontend's workspace aligned to only four bytes.
   const AttentionSize grouped{.batch = 1, .steps = 5, .head_size = 8, .form = {.heads = 9, .kv_heads = 3}};
   const AttentionSize cross{.batch = 2,
                             .steps = 3,

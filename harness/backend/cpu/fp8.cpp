@@ -1,6 +1,5 @@
 // FP8 with real rounding and no gain: the matmul widens its operands to FP32.
 #include <cmath>
-#include <cstring>
 
 #include "harness/backend/cpu/loops.h"
 #include "harness/backend/cpu/onednn.h"

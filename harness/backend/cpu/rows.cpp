@@ -1,5 +1,4 @@
 // Operations that take a row at a time: norms, softmax and embeddings.
-#include <cstring>
 
 #include "harness/backend/cpu/loops.h"
 #include "harness/backend/cpu/plans.h"

@@ -1,4 +1,3 @@
-#include <cstring>
 
 #include "harness/backend/cpu/loops.h"
 #include "harness/backend/cpu/plans.h"

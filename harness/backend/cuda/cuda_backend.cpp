@@ -10,7 +10,6 @@
 #include "harness/backend/cuda/versions.h"
 #include "harness/backend/module.h"
 #include "harness/backend/nvml.h"
-#include "harness/core/error.h"
 #include "harness/core/files.h"
 
 namespace ampbench::cuda {

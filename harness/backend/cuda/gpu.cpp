@@ -1,7 +1,6 @@
 #include "harness/backend/cuda/gpu.h"
 
 #include <algorithm>
-#include <array>
 
 #include "harness/core/error.h"
 #include "harness/core/tensor_cores.h"

@@ -1,5 +1,4 @@
 #include <array>
-#include <cmath>
 
 #include "harness/backend/reference/reference.h"
 

@@ -1,6 +1,5 @@
 // Matmul, and what is made of it: fused attention and RNNs.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 

@@ -1,7 +1,6 @@
 #include "harness/catalogue/forecast/planned_case.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "harness/catalogue/forecast/intervals.h"

@@ -1,7 +1,5 @@
 #include "harness/catalogue/steps/call.h"
 
-#include "harness/core/text.h"
-
 namespace ampbench::forecast {
 
 Number Argument::number() const {

@@ -1,6 +1,5 @@
 // Every operation that is no matmul: its family, and the bytes that it moves.
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "harness/catalogue/steps/call.h"

@@ -1,8 +1,6 @@
 #include "harness/catalogue/steps/traced_step.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 
 #include "harness/catalogue/forecast/step_time.h"
 #include "harness/catalogue/steps/call.h"

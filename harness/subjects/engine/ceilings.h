@@ -13,7 +13,7 @@ class Ceilings {
  public:
   Ceilings(Backend& backend, Size size) : backend_(backend), size_(size) {}
 
-  double flops_per_s(Precision precision);  // Of a large square matrix product.
+  double flops_per_s(Precision precision);  // Of a large square matmul.
   double bytes_per_s();                     // Of a copy far larger than the caches, read plus written.
 
  private:

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "harness/core/text.h"
 #include "harness/timeline/flops.h"
 #include "harness/timeline/inputs.h"
 #include "harness/timeline/kernel_names.h"

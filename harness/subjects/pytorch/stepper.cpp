@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "harness/core/text.h"
-
 namespace ampbench::pytorch {
 namespace {
 

@@ -7,7 +7,6 @@
 #include "harness/timeline/readers/read_trace.h"
 #include "reports/json/explanation_json.h"
 #include "reports/terminal.h"
-#include "tools/ampbench/commands/command.h"
 #include "tools/ampbench/runner/output_folder.h"
 
 namespace ampbench {

@@ -1,6 +1,5 @@
 #include "tools/ampbench/commands/keep_flag.h"
 
-#include <algorithm>
 #include <set>
 
 #include "harness/core/kept_layers.h"

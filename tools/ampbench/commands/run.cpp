@@ -1,5 +1,4 @@
 #include "harness/core/flag_values.h"
-#include "harness/core/text.h"
 #include "harness/flags/axis_flags.h"
 #include "harness/timeline/readers/read_trace.h"
 #include "tools/ampbench/commands/command.h"

@@ -4,7 +4,6 @@
 #include "harness/backend/check/op_case.h"
 #include "harness/backend/loader/open.h"
 #include "harness/core/flag_values.h"
-#include "harness/results/results.h"
 #include "reports/json/fixture_json.h"
 #include "reports/terminal.h"
 #include "tools/ampbench/commands/command.h"

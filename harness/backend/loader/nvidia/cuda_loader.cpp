@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <optional>
-
 #include "harness/backend/loader/nvidia/driver.h"
 #include "harness/backend/loader/nvidia/library_search.h"
 #include "harness/backend/loader/shared_library.h"
