@@ -1,7 +1,6 @@
 #include "harness/accuracy/training.h"
 
 #include <cmath>
-#include <set>
 
 #include "harness/accuracy/magnitudes.h"
 #include "harness/backend/transfer.h"
@@ -37,7 +36,7 @@ Weights fp32_gradients(Backend& backend, const Subject& subject, Magnitudes& mag
       trainer->model().variants[0],
       [&](const LayerRecord& layer) {
         if (in_half.contains(layer.name) && layer.output->gradient)
-          magnitudes.add(read_floats(backend, layer.output->gradient), true);
+          magnitudes.add(read_floats(backend, layer.output->gradient), /*judged=*/true);
       },
       nullptr);
   forward_and_backward(*trainer, visitor);

@@ -18,7 +18,8 @@ constexpr CauseTraits kCauses[] = {
      rules::launch_bound},
     {Cause::host_sync, "host-sync", "Synchronisation leaves the GPU idle", costs_time, rules::host_sync},
     {Cause::communication, "communication", "Communication is not hidden", costs_time, rules::communication},
-    {Cause::autotune, "autotune", "The algorithm search takes the time", costs_time, rules::autotune},
+    {Cause::autotune, "autotune", "cudnn.benchmark's algorithm search takes the time", costs_time,
+     rules::autotune},
     {Cause::noise, "noise", "This is not a steady state", costs_time, rules::noise},
     {Cause::no_hardware, "no-hardware", "This card has no fast unit for the type", costs_time,
      rules::no_hardware},
@@ -54,11 +55,13 @@ constexpr CauseTraits kCauses[] = {
      rules::incomplete_trace, "The trace may be incomplete"},
 };
 
-static_assert(std::ranges::all_of(kCauses,
-                                  [](const CauseTraits& row) {
-                                    return &row == &kCauses[static_cast<std::size_t>(row.cause)];
-                                  }),
-              "The rows follow the enum's order");
+constexpr bool rows_follow_the_enum() {
+  for (std::size_t i = 0; i < std::size(kCauses); ++i) {
+    if (kCauses[i].cause != static_cast<Cause>(i)) return false;
+  }
+  return true;
+}
+static_assert(rows_follow_the_enum());
 
 }  // namespace
 

@@ -13,18 +13,16 @@ Outcome search_in_run(const Evidence& seen, const SearchResult& search) {
   const double cost = search.build_ms + search.trial_ms;
   const auto sizes = static_cast<double>(search.ms_by_input_size.size());
   if (sizes > 1 && cost / sizes > search.gain_ms) {
-    return Diagnosis{
-        fmt::format(
-            "the search is paid again for each of {} input sizes, at {} ms each, and gains {} ms a step",
-            sizes, milliseconds_text(cost / sizes), milliseconds_text(search.gain_ms)),
-        "Pad inputs to a few fixed sizes, or turn the search (cudnn.benchmark) off", cost / sizes};
+    return Diagnosis{fmt::format("the algorithm search runs again for each of {} input sizes, at {} ms each, "
+                                 "and gains {} ms a step",
+                                 sizes, milliseconds_text(cost / sizes), milliseconds_text(search.gain_ms)),
+                     "Pad inputs to a few fixed sizes, or turn cudnn.benchmark off", cost / sizes};
   }
   if (!search.payback_steps || search.gain_ms < 0.05 * seen.step_ms) return std::nullopt;
-  return Diagnosis{
-      fmt::format(
-          "the heuristic's algorithms lose {} ms a step to the search's, which pays back after {} steps",
-          milliseconds_text(search.gain_ms), *search.payback_steps),
-      "Set torch.backends.cudnn.benchmark = True, if the input size is fixed", search.gain_ms};
+  return Diagnosis{fmt::format("cuDNN's default algorithms take {} ms a step more than those that "
+                               "cudnn.benchmark finds, and its algorithm search pays back after {} steps",
+                               milliseconds_text(search.gain_ms), *search.payback_steps),
+                   "Set torch.backends.cudnn.benchmark = True, if the input size is fixed", search.gain_ms};
 }
 
 Diagnosis record_later(const Evidence& seen, std::string evidence, std::optional<double> ms) {
@@ -32,14 +30,18 @@ Diagnosis record_later(const Evidence& seen, std::string evidence, std::optional
   if (origin == timeline::Origin::ampbench)
     return {std::move(evidence), "Run it again, with nothing else on the GPU", ms};
   if (origin == timeline::Origin::pytorch) {
-    return {std::move(evidence), "Record later steps, and call the profiler's step() after each", ms,
-            "schedule=torch.profiler.schedule(wait=5, warmup=5, active=5)"};
+    return {.evidence = std::move(evidence),
+            .advice = "Record later steps, and call the profiler's step() after each",
+            .ms = ms,
+            .code = "schedule=torch.profiler.schedule(wait=5, warmup=5, active=5)"};
   }
-  return {std::move(evidence),
-          fmt::format("Record several steps after warm-up, with {}",
-                      origin == timeline::Origin::nvprof ? "nvprof --profile-from-start off"
-                                                         : "nsys profile --capture-range=cudaProfilerApi"),
-          ms, "torch.cuda.profiler.start()  # After a few steps."};
+  return {.evidence = std::move(evidence),
+          .advice = fmt::format("Record several steps after warm-up, with {}",
+                                origin == timeline::Origin::nvprof
+                                    ? "nvprof --profile-from-start off"
+                                    : "nsys profile --capture-range=cudaProfilerApi"),
+          .ms = ms,
+          .code = "torch.cuda.profiler.start()  # After a few steps."};
 }
 
 bool allocates_throughout(const Evidence& seen) {
@@ -82,9 +84,11 @@ Outcome without_gpu_events(const Evidence& seen) {
   if (trace.origin != timeline::Origin::pytorch)
     return Diagnosis{evidence, "Record again with nsys profile --trace=cuda,nvtx", seen.step_ms};
   return Diagnosis{
-      evidence,
-      "Record the GPU too. If that was asked for, CUPTI did not load, and the program's log says why",
-      seen.step_ms, "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"};
+      .evidence = evidence,
+      .advice =
+          "Record the GPU too. If that was asked for, CUPTI did not load, and the program's log says why",
+      .ms = seen.step_ms,
+      .code = "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"};
 }
 
 }  // namespace
@@ -99,9 +103,12 @@ Outcome autotune(const Evidence& seen) {
   // In a lone step, a search may be the first and last.
   if (seen.trace != nullptr && seen.trace->steps.size() < 2)
     return record_later(seen, evidence, seen.search_ms);
-  return Diagnosis{evidence,
-                   "Each new input size is searched again: pad inputs to a few sizes, or turn the search off",
-                   seen.search_ms, "torch.backends.cudnn.benchmark = False"};
+  return Diagnosis{
+      .evidence = evidence,
+      .advice =
+          "cudnn.benchmark searches again for each new input size: pad inputs to a few sizes, or turn it off",
+      .ms = seen.search_ms,
+      .code = "torch.backends.cudnn.benchmark = False"};
 }
 
 Outcome compile(const Evidence& seen) {
@@ -112,10 +119,10 @@ Outcome compile(const Evidence& seen) {
       fmt::format("compiling takes {} ms, in {} of {} step{}", milliseconds_text(clues.compile_ms),
                   clues.compiling_steps, steps, steps == 1 ? "" : "s");
   if (clues.compiling_steps > 1) {
-    return Diagnosis{evidence + ", so the model is being recompiled",
-                     "TORCH_LOGS=recompiles says why. If input sizes vary, compile for any size",
-                     clues.compile_ms / static_cast<double>(steps),
-                     "model = torch.compile(model, dynamic=True)"};
+    return Diagnosis{.evidence = evidence + ", so the model is being recompiled",
+                     .advice = "TORCH_LOGS=recompiles says why. If input sizes vary, compile for any size",
+                     .ms = clues.compile_ms / static_cast<double>(steps),
+                     .code = "model = torch.compile(model, dynamic=True)"};
   }
   if (steady_compile_ms(seen) > 0)
     return record_later(seen, evidence + ", so this is not a steady state", steady_compile_ms(seen));

@@ -18,7 +18,6 @@ void read_name(std::string_view name, Clues& clues) {
                                              "nchwToNhwc", "nhwcToNchw", "convolve", "Conv"});
   clues.has_3d_convolutions |= name == "aten::conv3d";
   clues.loader_has_no_workers |= holds_any(name, {"#_SingleProcessDataLoaderIter"});
-  clues.loader_has_workers |= holds_any(name, {"#_MultiProcessingDataLoaderIter"});
   // An RNN asks that question on any device.
   clues.ran_on_a_gpu |=
       name != "aten::cudnn_is_acceptable" &&
@@ -122,8 +121,10 @@ class StepReader {
     const double ms = share_ * to_ms(node.time().length());
     const std::string& name = focus_.name(node);
     if (node.role() == Role::loader) clues_.loader_ms += ms;
-    if (name == "DistributedDataParallel.forward")
-      std::tie(ddp_start_, broadcasts_) = std::pair(node.event->start, false);
+    if (name == "DistributedDataParallel.forward") {
+      ddp_start_ = node.event->start;
+      broadcasts_ = false;
+    }
     broadcasts_ |= name == "c10d::broadcast_";
     if (node.role() == Role::math_attention) {
       AttentionClues& attention = clues_.math_attention;

@@ -93,14 +93,17 @@ accuracy::Subject make_subject(const AccuracyFlags& flags, Report& report) {
   const bool on_cpu = report.platform.device.kind == "cpu";
   const bool has_files = !flags.weights.empty() || !flags.input.empty();
   const WorkloadSource source = find_workload(flags.workload);
-  const WorkloadChoices choices{!flags.size.empty()    ? parse_name<Size>(flags.size)
-                                : on_cpu && !has_files ? Size::small
-                                                       : Size::full,
-                                assignments("--set", flags.set),
-                                flags.batch.empty() ? 0 : whole_value("--batch", flags.batch, kPositive)};
+  const WorkloadChoices choices{
+      .size = !flags.size.empty()    ? parse_name<Size>(flags.size)
+              : on_cpu && !has_files ? Size::small
+                                     : Size::full,
+      .overrides = assignments("--set", flags.set),
+      .batch = flags.batch.empty() ? 0 : whole_value("--batch", flags.batch, kPositive)};
   reject_unknown_variables({source}, choices);
-  accuracy::Subject subject{read_workload(source, choices), kept_patterns(flags.keep_fp32, {source}, choices),
-                            static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0}))};
+  accuracy::Subject subject{
+      .workload = read_workload(source, choices),
+      .keep_fp32 = kept_patterns(flags.keep_fp32, {source}, choices),
+      .seed = static_cast<unsigned>(whole_value("--seed", flags.seed, {0, 4294967295.0}))};
   // A checkpoint needs the full model, but a laptop does not need the full batch.
   if (on_cpu && has_files && flags.size.empty() && flags.batch.empty())
     subject.workload.batch = std::min<Index>(subject.workload.batch, 2);
@@ -196,7 +199,7 @@ int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>
   report.platform = session.facts().platform;
   report.platform.software["ampbench"] = AMPBENCH_VERSION;
   check_script(stepper, question, report);
-  session.stop(true);
+  session.stop(/*for_good=*/true);
   std::ranges::move(stepper.notes(), std::back_inserter(report.notes));
   present(report, flags, out);
   const bool all_ran =
@@ -263,7 +266,7 @@ Command accuracy_command(const std::vector<std::string>& arguments) {
        {"--steps", "N", "Also train each precision for N steps", &f.steps},
        {"--loop", "LIST", "correct, clip-before-unscale, zero-before-step", &f.loop},
        {"--no-gradients", "", "Skip the backward pass", &f.no_gradients},
-       {"--no-cure", "", "For a script: skip the search for modules to keep in FP32", &f.no_cure},
+       {"--no-cure", "", "For a script: do not look for modules to keep in FP32", &f.no_cure},
        {"--mode", "MODE", "train (default), or infer for a script with no optimizer", &f.mode},
        {"--device", "DEVICE", "auto (default), cpu, cuda:N", &f.device},
        {"--size", "SIZE", "full (default on a GPU or with files), small, tiny", &f.size},
