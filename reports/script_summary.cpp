@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/findings/from_script.h"
 #include "harness/timeline/change.h"
 
 namespace ampbench {
@@ -72,6 +73,14 @@ std::optional<std::string> script_verdict(const WorkloadGroup& group) {
                        best->label, speedup.median, interval,
                        milliseconds_text(best->result->timing->step_ms.median), own_ms,
                        memory_change_text(*written->result, *best->result));
+  }
+  const Timing& own = *written->result->timing;
+  if (const double share = exposed_input_ms(own) / own.step_ms.median; share >= 0.5) {
+    return fmt::format(
+        "Your code waits for its data for {:.0f}% of its {} ms step, and no precision shortens that: the "
+        "best is {} at "
+        "{:.2f}x ({}).",
+        100 * share, own_ms, best->label, speedup.median, interval);
   }
   if (speedup.verdict == Verdict::unclear) {
     return fmt::format(

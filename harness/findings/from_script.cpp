@@ -19,13 +19,6 @@ bool is_about_timing(const Finding& finding) {
       [&](Cause cause) { return is_cause(finding, cause); });
 }
 
-// Only as much of the input phase as the step has room for: on a GPU, the rest overlaps the last step's work.
-double exposed_input_ms(const Timing& timing) {
-  if (!timing.phases || !timing.phases->contains(Phase::input)) return 0;
-  const double ms = timing.phases->at(Phase::input).synced_ms.median;
-  return std::clamp(ms + timing.outside_phases_ms.value_or(0), 0.0, ms);
-}
-
 Outcome slow_input(const CaseResult& result) {
   const double step_ms = result.timing->step_ms.median;
   const double ms = exposed_input_ms(*result.timing);
@@ -72,6 +65,12 @@ std::map<timeline::ChangePart, double> timed_parts(const Profiled& pass) {
 }
 
 }  // namespace
+
+double exposed_input_ms(const Timing& timing) {
+  if (!timing.phases || !timing.phases->contains(Phase::input)) return 0;
+  const double ms = timing.phases->at(Phase::input).synced_ms.median;
+  return std::clamp(ms + timing.outside_phases_ms.value_or(0), 0.0, ms);
+}
 
 void judge_profile(CaseResult& result, const Profiled& own, const std::optional<Profiled>& baseline) {
   ScriptDetails& script = *result.script;

@@ -12,4 +12,7 @@ void judge_profile(CaseResult& result, const pytorch::Profiled& own,
 // Adds a script's own findings to those of the common rules.
 void add_script_findings(const CaseResult& result, std::vector<Finding>& findings);
 
+// Only as much of the input phase as the step has room for: on a GPU, the rest overlaps the last step's work.
+double exposed_input_ms(const Timing& timing);
+
 }  // namespace ampbench

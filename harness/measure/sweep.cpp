@@ -22,6 +22,7 @@ struct Member {
   CaseResult result;
   std::unique_ptr<TimedCase> live, awaiting_record;
   Rounds rounds;
+  std::vector<Yardstick> readings;   // From just before and after each of its rounds.
   const Member* baseline = nullptr;  // Of those in its wave.
 };
 
@@ -64,9 +65,9 @@ class Sweep {
 
   void clear_wave() {
     families_.clear();
+    last_reading_.reset();
     members_.clear();
     wave_.clear();
-    readings_.clear();
   }
 
   [[nodiscard]] std::vector<CaseSpec> baselines_for(const CaseSpec& spec) const {
@@ -206,7 +207,8 @@ class Sweep {
     }
     member.live.reset();
     if (auto& timing = member.result.timing)
-      timing->workers = {{.rounds = timing->step_ms.samples.size(), .yardstick = median_of(readings_)}};
+      timing->workers = {
+          {.rounds = timing->step_ms.samples.size(), .yardstick = typical_of(member.readings)}};
     if (member.result.status == Status::ok && !covers_too_little(member.result)) {
       member.result.speedup = paired_with(member, baseline_of(member));
       member.result.speedup_over_torch_default = paired_with(member, default_twin_of(member));
@@ -227,6 +229,25 @@ class Sweep {
     }
   }
 
+  void time_in_turn(const std::vector<Member*>& order) {
+    const auto read_yardstick = [&] {
+      return plan_.yardstick != nullptr ? plan_.yardstick->time() : Yardstick{};
+    };
+    for (Member* member : order) {
+      throw_if_interrupted();
+      attempt(*member, [&] {
+        member->readings.push_back(last_reading_ ? *last_reading_ : read_yardstick());
+        member->live->round();
+        member->readings.push_back(last_reading_.emplace(read_yardstick()));
+      });
+      if (member->live) {
+        member->rounds.push_back(member->live->rounds().back());
+      } else {
+        report(*member);
+      }
+    }
+  }
+
   void measure_wave() {
     gather_families();
     for (std::size_t round = 0;; ++round) {
@@ -238,17 +259,8 @@ class Sweep {
       if (round == 0) observer_.progress(fmt::format("timing {} case(s) in alternation", order.size()));
       // Back and forth, so that no case always runs just after another.
       if (round % 2 == 1) std::ranges::reverse(order);
-      for (Member* member : order) {
-        throw_if_interrupted();
-        attempt(*member, [&] { member->live->round(); });
-        if (member->live) {
-          member->rounds.push_back(member->live->rounds().back());
-        } else {
-          report(*member);
-        }
-      }
+      time_in_turn(order);
       throw_if_interrupted();
-      if (plan_.yardstick != nullptr) readings_.push_back(plan_.yardstick->time());
       for (const Family& family : families_) {
         if (is_settled(family)) conclude_all_with_enough(family);
       }
@@ -267,6 +279,10 @@ class Sweep {
       result.unrecorded.clear();
       try {
         member.awaiting_record->record();
+      } catch (const DeviceLost& error) {
+        result.unrecorded = error.what();
+        observer_.finished(member.index, result);
+        throw;
       } catch (const Error& error) {
         result.unrecorded = error.what();
       }
@@ -285,7 +301,7 @@ class Sweep {
   std::list<Member> wave_;
   std::map<std::size_t, Member*> members_;  // Of the wave, by index.
   std::vector<Family> families_;
-  std::vector<Yardstick> readings_;
+  std::optional<Yardstick> last_reading_;
 };
 
 }  // namespace

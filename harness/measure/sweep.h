@@ -12,7 +12,7 @@ struct SweepPlan {
   std::vector<std::size_t> measured;    // Cases that are finished, and that may serve as baselines.
   bool record = false;                  // A profiler's pass over each case, once it has been timed.
   bool against_first = false;           // The first case is every other's baseline.
-  YardstickTimer* yardstick = nullptr;  // Timed once in each round.
+  YardstickTimer* yardstick = nullptr;  // Timed between each two rounds.
 };
 
 class SweepObserver {

@@ -46,16 +46,16 @@ Yardstick YardstickTimer::time() {
   return reading;
 }
 
-Yardstick median_of(const std::vector<Yardstick>& readings) {
-  Yardstick medians;
+Yardstick typical_of(const std::vector<Yardstick>& readings) {
+  Yardstick typical;
   for (const auto part : {&Yardstick::cpu_us, &Yardstick::device_us}) {
     std::vector<double> times;
     for (const Yardstick& reading : readings) {
       if (reading.*part) times.push_back(*(reading.*part));
     }
-    if (!times.empty()) medians.*part = median_of(times);
+    if (!times.empty()) typical.*part = typical_of(times);
   }
-  return medians;
+  return typical;
 }
 
 }  // namespace ampbench

@@ -27,6 +27,6 @@ class YardstickTimer {
   Buffer halves_;
 };
 
-Yardstick median_of(const std::vector<Yardstick>& readings);
+Yardstick typical_of(const std::vector<Yardstick>& readings);
 
 }  // namespace ampbench

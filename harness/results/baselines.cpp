@@ -17,13 +17,16 @@ class TimedCases {
  public:
   explicit TimedCases(const std::vector<CaseResult>& cases) {
     for (const CaseResult& result : cases) {
-      if (result.timing) by_spec_.emplace(result.spec, &result);
+      by_spec_.emplace(result.spec, &result);
     }
   }
 
   [[nodiscard]] const CaseResult* find(const CaseSpec& spec) const {
     const auto found = by_spec_.find(spec);
-    return found != by_spec_.end() ? found->second : nullptr;
+    return found != by_spec_.end() && found->second->timing ? found->second : nullptr;
+  }
+  [[nodiscard]] bool has_failed(const CaseSpec& spec) const {
+    return by_spec_.contains(spec) && find(spec) == nullptr;
   }
 
  private:
@@ -141,11 +144,16 @@ void settle_speedups(std::vector<CaseResult>& cases) {
     if (!result.timing || covers_too_little(result)) continue;
     for (const CaseSpec& choice : baseline_choices(result.spec)) {
       const CaseResult* baseline = timed.find(choice);
+      // It can fail in a later worker, or in the check that follows its timing.
+      if (timed.has_failed(choice) && result.speedup &&
+          result.speedup->baseline == baseline_name(result.spec, choice))
+        result.speedup.reset();
       if (baseline == nullptr) continue;
       settle(result.speedup, result, *baseline);
       break;
     }
     const auto twin = torch_default_twin(result.spec);
+    if (twin && timed.has_failed(*twin)) result.speedup_over_torch_default.reset();
     if (const CaseResult* found = twin ? timed.find(*twin) : nullptr)
       settle(result.speedup_over_torch_default, result, *found);
   }

@@ -27,7 +27,7 @@ constexpr double kSlopeVariance = 0.3 * 0.3;
 double dot(const Pair& a, const Pair& b) { return a[0] * b[0] + a[1] * b[1]; }
 double squared(double value) { return value * value; }
 
-// Logarithms of a worker's medians.
+// Logarithms of a worker's typical times.
 struct WorkerPoint {
   double step = 0;
   Pair yardsticks{};
@@ -51,6 +51,15 @@ bool all_have(const std::vector<Timed>& side, std::optional<double> Yardstick::*
   });
 }
 
+// A burst of other work that held up one worker would drown the rest in its variance.
+void drop_stalled(std::vector<WorkerPoint>& points) {
+  std::vector<double> steps;
+  for (const WorkerPoint& point : points) steps.push_back(point.step);
+  const double stalled = median_of(steps) + std::numbers::ln2;
+  if (points.size() > 2)
+    std::erase_if(points, [&](const WorkerPoint& point) { return point.step > stalled; });
+}
+
 Side side_of(const std::vector<Timed>& cases, const std::array<bool, 2>& usable) {
   Side side{.runs = cases.size()};
   for (std::size_t run = 0; run < cases.size(); ++run) {
@@ -58,13 +67,14 @@ Side side_of(const std::vector<Timed>& cases, const std::array<bool, 2>& usable)
     const auto samples = timing.samples_by_worker();
     for (std::size_t worker = 0; worker < samples.size(); ++worker) {
       WorkerPoint& point =
-          side.points.emplace_back(WorkerPoint{.step = std::log(median_of(samples[worker])), .run = run});
+          side.points.emplace_back(WorkerPoint{.step = std::log(typical_of(samples[worker])), .run = run});
       for (const std::size_t which : {0, 1}) {
         if (usable[which])
           point.yardsticks[which] = std::log(*(timing.workers[worker].yardstick.*kYardsticks[which]));
       }
     }
   }
+  drop_stalled(side.points);
   const auto count = static_cast<double>(side.points.size());
   for (const WorkerPoint& point : side.points) {
     side.mean.step += point.step / count;
@@ -130,8 +140,9 @@ double variance_of_mean(const Side& side, const SlopeFit& fit, const AssumedNois
   for (const WorkerPoint& point : side.points) residuals[point.run].push_back(fit.residual(point));
   const auto runs = static_cast<double>(side.runs);
   double between_runs = 0;
-  for (const std::vector<double>& run : residuals)
-    between_runs += side.runs > 1 ? squared(median_of(run)) / (runs - 1) : 0;
+  for (const std::vector<double>& run : residuals) {
+    if (side.runs > 1 && !run.empty()) between_runs += squared(median_of(run)) / (runs - 1);
+  }
   return std::max(between_runs / runs, fit.worker_variance / static_cast<double>(side.points.size()) +
                                            squared(assumed.run) / runs);
 }

@@ -36,6 +36,18 @@ double median_of(std::vector<double> samples) {
   return (samples.at((samples.size() - 1) / 2) + samples.at(samples.size() / 2)) / 2;
 }
 
+double typical_of(const std::vector<double>& samples) {
+  const double median = median_of(samples);
+  double sum = 0;
+  int count = 0;
+  for (const double sample : samples) {
+    if (sample > 2 * median || 2 * sample < median) continue;
+    sum += std::log(sample);
+    ++count;
+  }
+  return std::exp(sum / count);
+}
+
 Stat summarise(const std::vector<double>& samples) {
   std::vector<double> sorted = samples;
   std::ranges::sort(sorted);

@@ -25,6 +25,10 @@ std::vector<double> kept(const Rounds& rounds);
 
 double median_of(std::vector<double> samples);
 
+// The geometric mean of those within a factor of two of the median. Where a machine switches between two
+// speeds, it follows the share of each, and a median jumps.
+double typical_of(const std::vector<double>& samples);
+
 // From order statistics, so it assumes nothing of the noise's shape. Needs at least one sample.
 Stat summarise(const std::vector<double>& samples);
 

@@ -4,6 +4,7 @@
 
 #include "harness/backend/check/plan_check.h"
 #include "harness/core/interrupt.h"
+#include "harness/core/memory_limit.h"
 #include "harness/core/text.h"
 
 namespace ampbench {
@@ -22,9 +23,10 @@ Executable::Executable(Backend& backend, const Model& model, const Tensors& kept
   for (const Op* op : model.ops()) planner_->size_reserve(*op);
   memory_ = plan_memory(model, kept);
   if (const std::size_t free = backend.free_bytes(); memory_.total_bytes > free) {
-    throw OutOfMemory("it needs {} of memory and {} is free; lower --batch or --size",
+    throw OutOfMemory("it needs {} of memory and {} is free; {}",
                       human_bytes(static_cast<double>(memory_.total_bytes)),
-                      human_bytes(static_cast<double>(free)));
+                      human_bytes(static_cast<double>(free)),
+                      backend.has_own_queue() ? "lower --batch or --size" : cpu_memory_fix());
   }
   backend.require_room(rules, memory_.total_bytes);
   planner_->rules = rules;

@@ -32,7 +32,7 @@ def commands_in(page):
 
 def is_runnable(words):
     is_synopsis = any(re.fullmatch(r"[A-Z]{3,}|\[.*|\.\.\.", word) for word in words)
-    # tests/scripts runs each command on scripts.
+    # tests/harness/subjects/pytorch runs each command on scripts.
     return (
         "--" not in words
         and not is_synopsis
@@ -48,12 +48,12 @@ def supply_files(ampbench, words):
             continue
         if word.endswith((".json", ".json.gz", ".sqlite")):
             shutil.copy(
-                ROOT / "tests/traces/recorded" / ("fp32.json.gz" if "fp32" in word else "bf16.json.gz"),
+                ROOT / "tests/harness/timeline/recorded" / ("fp32.json.gz" if "fp32" in word else "bf16.json.gz"),
                 folder / word,
             )
         elif word.endswith("/"):
             (folder / word).mkdir()
-            shutil.copy(ROOT / "tests/traces/recorded/bf16.json.gz", folder / word)
+            shutil.copy(ROOT / "tests/harness/timeline/recorded/bf16.json.gz", folder / word)
         elif word.endswith(".toml"):
             (folder / word).write_text(
                 re.search(r"```toml\n(.*?)```", (ROOT / "docs/workloads.md").read_text(), re.DOTALL)[1]

@@ -137,7 +137,7 @@ def test_a_long_step_keeps_its_time_in_a_bounded_number_of_spans(explained):
 
 
 def test_a_trace_with_no_gpu_shows_its_operations(page, repo):
-    path = page("explain", repo / "tests/traces/cases/mlp-bf16.json.gz")
+    path = page("explain", repo / "tests/harness/timeline/cases/mlp-bf16.json.gz")
     assert "on a CPU" in heading(path) and "<title>aten::linear</title>" in path.read_text()
 
 

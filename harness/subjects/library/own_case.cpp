@@ -11,14 +11,17 @@ namespace {
 
 constexpr int kRecordedSteps = 3;
 
-// The sweep turns standard exceptions into a case's status. Anything else would end the worker.
+// The sweep turns standard exceptions into a case's status; anything else would end the worker. The user's
+// own check may have met a fault that has ended the device, which the sync then throws in its place.
 template <class Work>
-void with_standard_exceptions(const Work& work) {
+void run_users_code(Backend& backend, const Work& work) {
   try {
     work();
   } catch (const std::exception&) {
+    backend.synchronize();
     throw;
   } catch (...) {
+    backend.synchronize();
     throw Error("your function threw something that is no std::exception");
   }
 }
@@ -57,6 +60,7 @@ OwnCase::OwnCase(Surroundings& shared, const Definition& definition, CaseResult&
     const nvtx::Range warming(nvtx::Stage::warm_up);
     result.first_step_ms = LocalSampler(backend_, steps).run_block(1);
   }
+  if (result.spec.cold_l2 && backend_.has_own_queue()) require_our_stream();
   timer_.emplace(*sampler_, TimerSettings{.budget_ms = shared.job.worker_budget_ms(),
                                           .fewest_rounds = shared.job.fewest_rounds(),
                                           .own_phases = phase_names_});
@@ -66,7 +70,7 @@ OwnCase::OwnCase(Surroundings& shared, const Definition& definition, CaseResult&
 
 void OwnCase::set_up(const Definition& definition) {
   const Stopwatch setting_up;
-  with_standard_exceptions([&] {
+  run_users_code(backend_, [&] {
     call_.start([&] {
       backend_.make_current();
       definition.function(state_);
@@ -77,9 +81,28 @@ void OwnCase::set_up(const Definition& definition) {
   result_.setup_ms = setting_up.milliseconds();
 }
 
+// A cold step is timed by events on our stream, which would not see work on another.
+void OwnCase::require_our_stream() {
+  constexpr int kTries = 5;
+  constexpr double kLongerThanAnIdleSyncMs = 0.2;
+  const int steps = static_cast<int>(std::clamp(4 / LocalSampler(backend_, *this).run_block(1), 1.0, 200.0));
+  const Buffer word = backend_.allocate(1);
+  PhaseClock untimed;
+  for (int attempt = 0; attempt < kTries; ++attempt) {
+    for (int i = 0; i < steps; ++i) step(untimed);
+    std::byte ignored{};
+    backend_.read(&ignored, word.get(), 1);  // Waits for our stream alone.
+    const Stopwatch rest;
+    backend_.synchronize();
+    if (rest.milliseconds() < kLongerThanAnIdleSyncMs) return;
+  }
+  throw Error(
+      "--cold-l2 times state.stream() alone, and the step leaves work on another; launch on that one");
+}
+
 void OwnCase::step(PhaseClock& clock) {
   for (std::size_t i = 0; i < phases_.size(); ++i)
-    clock.time(static_cast<Phase>(i), [&] { with_standard_exceptions(phases_[i]); });
+    clock.time(static_cast<Phase>(i), [&] { run_users_code(backend_, phases_[i]); });
 }
 
 void OwnCase::profile() {
@@ -106,15 +129,21 @@ void OwnCase::conclude() {
 }
 
 void OwnCase::record() {
-  try {
-    record_activity();
-  } catch (const std::exception& error) {
-    result_.unrecorded = error.what();
-  }
-  try {
-    finish_function();
-  } catch (const std::exception& error) {
+  const auto fail = [&](const std::exception& error) {
     result_ = {.spec = result_.spec, .status = Status::failed, .reason = error.what()};
+  };
+  try {
+    try {
+      record_activity();
+    } catch (const std::exception& error) {
+      result_.unrecorded = error.what();
+    }
+    finish_function();
+  } catch (const DeviceLost& error) {
+    fail(error);
+    throw;
+  } catch (const std::exception& error) {
+    fail(error);
   }
 }
 
@@ -138,7 +167,7 @@ void OwnCase::record_activity() {
 void OwnCase::finish_function() {
   backend_.synchronize();
   phases_.clear();
-  with_standard_exceptions([&] { call_.finish(); });
+  run_users_code(backend_, [&] { call_.finish(); });
 }
 
 void run_own_job(const Definition& definition, Backend& backend, const Job& job, JobObserver& observer) {

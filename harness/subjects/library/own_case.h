@@ -41,6 +41,7 @@ class OwnCase final : public TimedCase, private Steppable {
   [[nodiscard]] std::span<const std::string> own_phases() const override { return phase_names_; }
 
   void set_up(const Definition& definition);
+  void require_our_stream();
   void profile();
   void record_activity();
   void finish_function();

@@ -11,6 +11,7 @@ namespace {
 constexpr int kStepsForVaryingShapes = 4;
 constexpr int kProfiledSteps = 3;
 constexpr int kMostFruitlessOrders = 4;
+constexpr int kMostSpareSteps = 2000;
 constexpr int kRoundsToAStart = 40;  // A short script's blocks are cut so that about this many fit in it.
 
 double mean_ms(const std::vector<Step>& steps, Watch watch) {
@@ -126,7 +127,10 @@ std::vector<Step> ScriptSampler::usual_steps(std::map<Watch, int> wanted, const 
     }
     // More each time, or an order as long as an epoch could meet the same steps for ever.
     spare = found.size() > before || reply.cut_short ? 0 : 2 * spare + 1;
-    fruitless = found.size() > before ? 0 : fruitless + 1;
+    // An epoch ends with a spare batch for each that we drained, which can be hundreds.
+    const bool among_spares = busy_workers_ > 0 && spare < kMostSpareSteps && !reply.cut_short &&
+                              std::ranges::all_of(reply.steps, &Step::at_epoch_edge);
+    fruitless = found.size() > before ? 0 : fruitless + (among_spares ? 0 : 1);
     if (fruitless == kMostFruitlessOrders) stepper_.accept_every_step();
     if (fruitless > kMostFruitlessOrders + 1)
       throw Error("the script keeps ending before it has taken a timed step; give it more steps");

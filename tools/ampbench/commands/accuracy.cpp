@@ -259,8 +259,11 @@ Command accuracy_command(const std::vector<std::string>& arguments) {
       "Show what each precision does to outputs, gradients and the loss curve. For your own script: ampbench "
       "accuracy [OPTIONS] -- python train.py",
       {{"workload", "NAME|FILE.toml", "A built-in workload or your own file", &f.workload},
-       {"--precision", "LIST", "tf32, fp16, bf16 (default: all), torch-default", &f.precision},
-       {"--weights", "FILE", "A .safetensors checkpoint (default: seeded random weights)", &f.weights},
+       {"--precision", "LIST", "tf32, fp16, bf16 (default: all), torch-default; for a workload also fp8",
+        &f.precision},
+       {"--weights", "PATH",
+        "A .safetensors file, an index of shards, or a model's folder (default: seeded random weights)",
+        &f.weights},
        {"--input", "FILE", "A .npy array, or for a language model a text file of token ids", &f.input},
        keep_flag(f.keep_fp32),
        {"--steps", "N", "Also train each precision for N steps", &f.steps},

@@ -39,6 +39,15 @@ int default_workers(const RunRequest& request, const Platform& platform) {
   return once ? 1 : kEnoughToJudgeNoise;
 }
 
+// We never do, but a program that uses the library may have before it called us.
+bool has_started_cuda() {
+  std::error_code ignored;
+  return std::ranges::any_of(
+      std::filesystem::directory_iterator("/proc/self/fd", ignored), [&](const auto& entry) {
+        return std::filesystem::read_symlink(entry.path(), ignored) == "/dev/nvidia-uvm";
+      });
+}
+
 std::vector<Job> jobs_for(const RunRequest& request, const Axes& axes, const Job& common, bool on_gpu) {
   if (common.replay) return {traced_job(axes, common, on_gpu)};
   if (request.own_cases.empty()) return plan_jobs(request.sources, axes, common, on_gpu);
@@ -103,7 +112,7 @@ int DeviceRun::measure() {
   if (!results_.cases.empty()) fmt::print(stderr, "resuming after {} saved case(s)\n", results_.cases.size());
   std::optional<std::string> stopped_by;
   OtherWorkMeter other_work(getpid());
-  other_work.look_at(results_.platform.device, /*own_processes=*/0);
+  other_work.look_at(results_.platform.device, has_started_cuda() ? 1 : 0);
   const bool was_complete = results_.complete;
   try {
     const bool needs_yardstick = yardstick_ && results_.cases.empty();
@@ -113,7 +122,7 @@ int DeviceRun::measure() {
   } catch (const Error& error) {
     stopped_by = error.what();
   }
-  other_work.look_at(results_.platform.device, /*own_processes=*/0);
+  other_work.look_at(results_.platform.device, has_started_cuda() ? 1 : 0);
   // Of a run that is resumed, the busier part counts.
   if (!was_complete && !results_.shared_the_machine()) results_.other_work = other_work.read();
   try {

@@ -85,11 +85,11 @@ int run_on_each(const RunRequest& request, const std::vector<std::string>& devic
 }  // namespace
 
 Flag workers_flag(std::string& text) {
-  return {
-      "--workers", "N",
-      "Spread the rounds over N fresh processes, so that `compare` knows the noise between runs (default: 5; "
-      "1 for a script, the default suite and --budget 0)",
-      &text};
+  return {"--workers", "N",
+          "Spread the rounds over N fresh processes in turn, so that `compare` knows the noise between runs. "
+          "It is not the DataLoader's num_workers (default: 5; 1 for a script, the default suite, --profile "
+          "and --budget 0)",
+          &text};
 }
 
 std::optional<int> parse_workers(const std::string& text) {

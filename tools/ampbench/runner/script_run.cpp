@@ -150,6 +150,7 @@ int carry_out(const ScriptRequest& request) {
   pytorch::Session session(script);
   pytorch::Stepper stepper(session);
   results.platform = session.facts().platform;
+  // Every rank may count, since ranks often leave a context on the first card.
   other_work.look_at(results.platform.device, session.facts().ranks);
   results.platform.software["ampbench"] = AMPBENCH_VERSION;
   results.platform.software["ampbench_commit"] = source_commit();

@@ -17,6 +17,12 @@
 #pragma weak nvrtcGetPTXSize
 #pragma weak nvrtcGetProgramLog
 #pragma weak nvrtcGetProgramLogSize
+// Nor these, which runtimes before 12.8 lack. A release is built with a later one than many a PyTorch brings.
+#pragma weak cudaGetDriverEntryPointByVersion
+#pragma weak cudaKernelSetAttributeForDevice
+#pragma weak cudaLibraryGetKernel
+#pragma weak cudaLibraryLoadData
+#pragma weak cudaLibraryUnload
 
 namespace ampbench::cuda {
 namespace {
