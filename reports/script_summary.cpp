@@ -59,6 +59,14 @@ const LabelledCase* best_change(const WorkloadGroup& group) {
   return best;
 }
 
+std::optional<double> share_waiting_for_data(const WorkloadGroup& group) {
+  const LabelledCase* written = as_written(group);
+  if (written == nullptr) return std::nullopt;
+  const Timing& timing = *written->result->timing;
+  const double share = exposed_input_ms(timing) / timing.step_ms.median;
+  return share >= 0.5 ? std::optional(share) : std::nullopt;
+}
+
 std::optional<std::string> script_verdict(const WorkloadGroup& group) {
   const LabelledCase* written = as_written(group);
   if (written == nullptr) return std::nullopt;
@@ -74,13 +82,12 @@ std::optional<std::string> script_verdict(const WorkloadGroup& group) {
                        milliseconds_text(best->result->timing->step_ms.median), own_ms,
                        memory_change_text(*written->result, *best->result));
   }
-  const Timing& own = *written->result->timing;
-  if (const double share = exposed_input_ms(own) / own.step_ms.median; share >= 0.5) {
+  if (const auto share = share_waiting_for_data(group)) {
     return fmt::format(
         "Your code waits for its data for {:.0f}% of its {} ms step, and no precision shortens that: the "
         "best is {} at "
         "{:.2f}x ({}).",
-        100 * share, own_ms, best->label, speedup.median, interval);
+        100 * *share, own_ms, best->label, speedup.median, interval);
   }
   if (speedup.verdict == Verdict::unclear) {
     return fmt::format(

@@ -8,6 +8,9 @@ namespace ampbench {
 bool is_script_as_written(const WorkloadGroup& group);        // It has that case, and the case ran.
 const LabelledCase* best_change(const WorkloadGroup& group);  // Null if none was timed.
 
+// Of the step as written. Empty unless that is most of it.
+std::optional<double> share_waiting_for_data(const WorkloadGroup& group);
+
 // Empty unless is_script_as_written.
 std::optional<std::string> script_verdict(const WorkloadGroup& group);
 // Empty where the phases do not tell.

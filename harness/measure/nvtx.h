@@ -11,9 +11,9 @@
 namespace ampbench::nvtx {
 
 constexpr std::uint32_t kGrey = 0x999999;
-// Okabe and Ito's palette, which colour-blind readers can tell apart.
-constexpr std::array<std::uint32_t, kPhaseCount> kPhaseColours{0x56b4e9, 0x0072b2, 0xe69f00, 0xd55e00,
-                                                               0xcc79a7, 0x009e73, 0xf0e442};
+// The same as in reports/html/report.css.
+constexpr std::array<std::uint32_t, kPhaseCount> kPhaseColours{0xdcc892, 0x6b4fc4, 0xbba7f0, 0x9c2350,
+                                                               0x848a24, 0x8c5c42, 0xf3b5a4};
 
 enum class Stage { warm_up, measure, profile, step };
 

@@ -119,6 +119,8 @@ std::string measured_answer(Runs runs, std::span<const Section> sections) {
     return std::pair(best.verdict() == Verdict::faster, best.entry->result->speedup->median);
   });
   if (sections.size() == 1 && sections[0].parts.size() == 1) {
+    if (const auto share = share_waiting_for_data(top.part->group); share && top.verdict() != Verdict::faster)
+      return fmt::format("It waits for its data for {:.0f}% of each step", 100 * *share);
     // A program's own axes are often sizes, and then its best comparison does not speak for the others.
     const bool one_of_many = top.entry->result->spec.subject == SubjectKind::library &&
                              top.verdict() == Verdict::faster &&

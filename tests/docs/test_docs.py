@@ -48,7 +48,9 @@ def supply_files(ampbench, words):
             continue
         if word.endswith((".json", ".json.gz", ".sqlite")):
             shutil.copy(
-                ROOT / "tests/harness/timeline/recorded" / ("fp32.json.gz" if "fp32" in word else "bf16.json.gz"),
+                ROOT
+                / "tests/harness/timeline/recorded"
+                / ("fp32.json.gz" if "fp32" in word else "bf16.json.gz"),
                 folder / word,
             )
         elif word.endswith("/"):
