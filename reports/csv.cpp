@@ -7,7 +7,6 @@
 #include "harness/core/text.h"
 #include "harness/results/axes.h"
 #include "reports/figure_text.h"
-#include "reports/forecast/forecast_report.h"
 
 namespace ampbench {
 namespace {
@@ -170,6 +169,24 @@ void add_activity(CsvRow& row, const std::optional<Activity>& activity) {
     add_usage(name_of(phase) + "_",
               has_it ? std::optional(activity->profile.phases.at(phase)) : std::nullopt);
   }
+}
+
+std::vector<std::string> forecast_columns() {
+  return {"forecast_step_ms",     "forecast_step_ms_low",  "forecast_step_ms_high",       "forecast_speedup",
+          "forecast_speedup_low", "forecast_speedup_high", "forecast_cost_of_1000_steps", "largest_batch"};
+}
+
+std::vector<std::optional<double>> forecast_cells(const CaseResult& result) {
+  std::vector<std::optional<double>> cells;
+  if (const Forecast* forecast = forecast_in(result)) {
+    for (const Estimate& estimate : {forecast->step_ms, forecast->speedup})
+      cells.insert(cells.end(), {estimate.median, estimate.low, estimate.high});
+    if (forecast->cost_of_1000_steps) cells.emplace_back(forecast->cost_of_1000_steps->median);
+  }
+  cells.resize(forecast_columns().size());
+  if (result.model && result.model->largest_batch)
+    cells.back() = static_cast<double>(*result.model->largest_batch);
+  return cells;
 }
 
 CsvRow case_row(const Results& run, const CaseResult& result, const OwnColumns& own,

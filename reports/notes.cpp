@@ -85,8 +85,9 @@ std::string source_sentence(const Platform& platform) {
   if (platform.source == "simulated")
     return fmt::format("Simulated {}: these times mean nothing.", device.name);
   if (platform.source == "trace")
-    return fmt::format("From traces of {}. A profiler makes steps longer.",
-                       device.name.empty() ? "a GPU" : device.name);
+    return fmt::format(
+        "From traces of {}. A profiler makes steps longer. A step is the median, and its parts are means.",
+        device.name.empty() ? "a GPU" : device.name);
   if (platform.source == "modelled")
     return fmt::format(
         "Lower bounds for {}, modelled from published peaks. Nothing was measured, and real steps take "
@@ -99,6 +100,18 @@ std::string source_sentence(const Platform& platform) {
                        device.processors, device.processors == 1 ? "" : "s");
   }
   return fmt::format("Measured on {} (compute capability {}).", device.name, device.compute_capability);
+}
+
+std::string device_words(const Platform& platform) {
+  if (platform.source == "simulated") return "a simulated " + platform.device.name;
+  if (platform.device.kind != "cpu") return platform.device.name;
+  // The sentence under the heading has the whole name.
+  std::string name = platform.device.name.substr(0, platform.device.name.find(" @ "));
+  for (const std::string_view noise : {"(R)", "(TM)", " Processor", " CPU"}) {
+    for (std::size_t at = name.find(noise); at != name.npos; at = name.find(noise))
+      name.erase(at, noise.size());
+  }
+  return "a CPU (" + name + ")";
 }
 
 std::string other_work_sentence(const Results& run) {

@@ -68,6 +68,10 @@ std::vector<std::string> device_sentences(const Section& section) {
   return sentences;
 }
 
+const Forecast* forecast_in(const CaseResult& result) {
+  return result.model && result.model->forecast ? &*result.model->forecast : nullptr;
+}
+
 Table case_table(Runs runs) {
   const bool modelled = runs[0].platform.source == "modelled";
   Table table{"",

@@ -28,6 +28,8 @@ std::vector<Section> sections_of(Runs runs);
 // Which device has the shortest step at each batch. Empty with one device.
 std::vector<std::string> device_sentences(const Section& section);
 
+const Forecast* forecast_in(const CaseResult& result);  // Null where it has none.
+
 Table case_table(Runs runs);
 Table operation_table(Runs runs);
 

@@ -42,7 +42,7 @@ def includes(repo):
             if path.suffix not in (".c", ".cpp", ".h", ".cu", ".cuh", ".in"):
                 continue
             folder = str(path.parent.relative_to(repo))
-            for header in re.findall(r'^#include "(.+)/[^/]+"', path.read_text(), re.MULTILINE):
+            for header in re.findall(r'^#include "(.+)/[^/"]+"', path.read_text(), re.MULTILINE):
                 if header != folder and (repo / header).is_dir():
                     found[folder][header] = path.name
     assert len(found) > 20

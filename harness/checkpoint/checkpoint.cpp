@@ -57,6 +57,7 @@ fs::path index_or_itself(const fs::path& file) {
 
 std::map<std::string, std::vector<std::string>> parse_shard_index(std::string_view json) {
   const auto index = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+  if (index.is_discarded()) throw InputError("its index of shards is not valid JSON; download that again");
   if (!index.contains("weight_map") || !index["weight_map"].is_object())
     throw InputError(
         "it is no index of shards, which has a \"weight_map\"; give the model's folder, or model{}",
@@ -76,10 +77,30 @@ std::map<std::string, std::vector<std::string>> parse_shard_index(std::string_vi
 Checkpoint::Checkpoint(const fs::path& path) {
   std::error_code ignored;
   const fs::path file = index_or_itself(fs::is_directory(path, ignored) ? weights_in(path) : path);
+  folder_ = file.parent_path();
   if (file.extension() == ".json") {
     read_shards(file);
   } else {
     tensors_ = parse_safetensors(files_.emplace_back(file).bytes());
+  }
+}
+
+void Checkpoint::require_heads_of(const Variables& variables) const {
+  const fs::path path = folder_ / "config.json";
+  if (std::error_code ignored; !fs::exists(path, ignored)) return;
+  const auto config =
+      nlohmann::json::parse(read_file(path, kLargestIndex), nullptr, /*allow_exceptions=*/false);
+  // Only where it describes this width, since a folder may hold another model's weights too.
+  const auto differs = [&](const char* key, const char* variable) {
+    return config.contains(key) && config[key].is_number() && variables.contains(variable) &&
+           config[key] != variables.at(variable);
+  };
+  if (differs("n_embd", "width") || differs("hidden_size", "width")) return;
+  for (const char* key : {"n_head", "num_attention_heads"}) {
+    if (differs(key, "heads"))
+      throw InputError(
+          "the config.json beside it has {0} attention heads, and the workload {1}; pass --set heads={0}",
+          config[key].dump(), variables.at("heads"));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "harness/checkpoint/mapped_file.h"
 #include "harness/checkpoint/safetensors.h"
+#include "harness/core/flag_values.h"
 
 namespace ampbench {
 
@@ -14,10 +15,13 @@ class Checkpoint {
   explicit Checkpoint(const std::filesystem::path& path);  // Throws InputError.
 
   [[nodiscard]] const StoredTensors& tensors() const { return tensors_; }
+  // No tensor's shape shows a wrong number of heads, but a config.json does. Throws InputError.
+  void require_heads_of(const Variables& variables) const;
 
  private:
   void read_shards(const std::filesystem::path& index);
 
+  std::filesystem::path folder_;
   std::list<MappedFile> files_;
   StoredTensors tensors_;
 };

@@ -19,8 +19,8 @@ using StoredTensors = std::map<std::string, StoredTensor>;
 
 constexpr std::string_view kPickleAndItsFix =
     "a PyTorch pickle, as torch.save writes .bin and .pt files; convert it with "
-    "safetensors.torch.save_file(torch.load(FILE), \"model.safetensors\"), or give your script's command "
-    "after `--`";
+    "safetensors.torch.save_file({k: v.clone().contiguous() for k, v in torch.load(FILE).items()}, "
+    "\"model.safetensors\"), or give your script's command after `--`";
 
 // The result points into `file`. Throws InputError, with the tensor's name where the damage is in one.
 StoredTensors parse_safetensors(std::string_view file);

@@ -16,6 +16,8 @@ template <class T>
 Json encode(const T& value);
 template <class T>
 void decode(const Json& json, T& value);
+inline Json encode(const Json& value) { return value; }
+inline void decode(const Json& json, Json& value) { value = json; }
 
 class Codec {
  public:
@@ -61,9 +63,7 @@ concept ListLike = requires(T value) {
 // NaN and infinity become null.
 template <class T>
 Json encode(const T& value) {
-  if constexpr (std::is_same_v<T, Json>) {
-    return value;
-  } else if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_enum_v<T>) {
     return name_of(value);
   } else if constexpr (Described<T>) {
     Json json = Json::object();
@@ -90,9 +90,7 @@ Json encode(const T& value) {
 
 template <class T>
 void decode(const Json& json, T& value) {
-  if constexpr (std::is_same_v<T, Json>) {
-    value = json;
-  } else if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_enum_v<T>) {
     value = parse_name<T>(json.get<std::string>());
   } else if constexpr (Described<T>) {
     static_cast<void>(json.get_ref<const Json::object_t&>());  // Throws for anything else.

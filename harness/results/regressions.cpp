@@ -52,7 +52,10 @@ CaseKey key_of(const CaseResult& result) {
 }
 
 struct CasesOfSide {
-  explicit CasesOfSide(std::span<const Results> runs) {
+  // Where a case ran in some of the runs and not in others, which of those stand for it.
+  enum class Prefer { timed, failed };
+
+  CasesOfSide(std::span<const Results> runs, Prefer prefer) {
     for (const Results& run : runs) {
       for (const CaseResult& result : run.cases) {
         const auto [place, is_new] = copies.try_emplace(key_of(result));
@@ -60,10 +63,11 @@ struct CasesOfSide {
         place->second.push_back({&run, &result});
       }
     }
-    // A case that ran in any of the runs is judged by those.
-    const auto lacks_time = [](const Timed& timed) { return !timed.result->timing; };
+    const auto is_other = [&](const Timed& timed) {
+      return timed.result->timing.has_value() != (prefer == Prefer::timed);
+    };
     for (auto& [key, list] : copies) {
-      if (!std::ranges::all_of(list, lacks_time)) std::erase_if(list, lacks_time);
+      if (!std::ranges::all_of(list, is_other)) std::erase_if(list, is_other);
     }
   }
 
@@ -178,8 +182,8 @@ double chance_of_ranking_higher(const std::vector<double>& before, const std::ve
 
 RunChanges compare_runs(std::span<const Results> before, std::span<const Results> after,
                         double threshold_percent) {
-  const CasesOfSide then(before);
-  const CasesOfSide now(after);
+  const CasesOfSide then(before, CasesOfSide::Prefer::timed);
+  const CasesOfSide now(after, CasesOfSide::Prefer::failed);
   const auto is_shared = [&](const CaseKey& key) {
     return then.copies.contains(key) && now.copies.contains(key) &&
            is_one_model(*then.copies.at(key)[0].result, *now.copies.at(key)[0].result);

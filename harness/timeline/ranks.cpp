@@ -87,6 +87,11 @@ Analysis rank_to_describe(std::vector<NamedAnalysis> all, std::optional<Ranks>& 
     stated.insert(analysis.rank);
   }
   const bool has_numbers = stated.size() > 1 && !stated.contains(std::nullopt);
+  const auto folder_of = [](const std::string& file) { return file.substr(0, file.rfind('/') + 1); };
+  if (!has_numbers && folder_of(*files.begin()) != folder_of(*files.rbegin()))
+    warnings.emplace(
+        "traces in several folders are taken for ranks of one job; if they are separate runs, name one "
+        "folder");
   std::map<int, Analysis*> by_rank;
   for (NamedAnalysis& one : all) {
     const int rank = has_numbers ? one.analysis.rank.value_or(0) : static_cast<int>(by_rank.size());

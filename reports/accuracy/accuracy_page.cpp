@@ -3,9 +3,9 @@
 
 #include "harness/findings/causes.h"
 #include "reports/accuracy/accuracy.h"
-#include "reports/documents/page_heading.h"
 #include "reports/html/markup.h"
 #include "reports/html/plot.h"
+#include "reports/notes.h"
 
 namespace ampbench {
 namespace {

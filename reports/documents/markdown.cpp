@@ -1,5 +1,7 @@
 #include "reports/documents/markdown.h"
 
+#include <algorithm>
+
 #include "harness/core/text.h"
 #include "reports/cluster/cluster.h"
 #include "reports/fp8_break_even.h"
@@ -36,6 +38,9 @@ std::string markdown_table(const Table& table) {
 
 std::string comparison_markdown(const Comparison& comparison) {
   std::string text = comparison.passes() ? "**Passed.**" : "**Failed.**";
+  const bool was_busy = std::ranges::count(comparison.changes.shared, Doubt::busy, &CaseChange::doubt) > 0;
+  if (comparison.passes() && comparison.unclear() > 0)
+    text = was_busy ? "**Cannot tell.**" : "**No regression was shown.**";
   for (const std::string& sentence : comparison_sentences(comparison)) text += " " + markdown_text(sentence);
   text += "\n\n- " + markdown_text(source_sentence(comparison.after[0].platform)) + "\n";
   for (const std::string& warning : comparison.warnings)

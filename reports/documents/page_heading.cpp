@@ -149,18 +149,6 @@ std::string measured_answer(Runs runs, std::span<const Section> sections) {
 
 }  // namespace
 
-std::string device_words(const Platform& platform) {
-  if (platform.source == "simulated") return "a simulated " + platform.device.name;
-  if (platform.device.kind != "cpu") return platform.device.name;
-  // The sentence under the heading has the whole name.
-  std::string name = platform.device.name.substr(0, platform.device.name.find(" @ "));
-  for (const std::string_view noise : {"(R)", "(TM)", " Processor", " CPU"}) {
-    for (std::size_t at = name.find(noise); at != name.npos; at = name.find(noise))
-      name.erase(at, noise.size());
-  }
-  return "a CPU (" + name + ")";
-}
-
 html::Heading results_heading(Runs saved, Runs runs, std::span<const Section> sections) {
   html::Heading heading{.source = runs[0].platform.source, .subject = heading_subject(runs, sections)};
   const std::vector<std::string> names = run_names(saved);

@@ -9,7 +9,4 @@ namespace ampbench {
 // `runs` has the shards of `saved` merged, and `sections` all of their cases.
 html::Heading results_heading(Runs saved, Runs runs, std::span<const Section> sections);
 
-// Such as "NVIDIA A100", "a CPU (AMD EPYC)" or "a simulated Tesla T4".
-std::string device_words(const Platform& platform);
-
 }  // namespace ampbench

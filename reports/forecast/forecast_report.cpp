@@ -101,22 +101,4 @@ std::string forecast_answer(Runs runs) {
                      html::leading_sentences(forecast_verdict(first), kLongest));
 }
 
-std::vector<std::string> forecast_columns() {
-  return {"forecast_step_ms",     "forecast_step_ms_low",  "forecast_step_ms_high",       "forecast_speedup",
-          "forecast_speedup_low", "forecast_speedup_high", "forecast_cost_of_1000_steps", "largest_batch"};
-}
-
-std::vector<std::optional<double>> forecast_cells(const CaseResult& result) {
-  std::vector<std::optional<double>> cells;
-  if (const Forecast* forecast = forecast_in(result)) {
-    for (const Estimate& estimate : {forecast->step_ms, forecast->speedup})
-      cells.insert(cells.end(), {estimate.median, estimate.low, estimate.high});
-    if (forecast->cost_of_1000_steps) cells.emplace_back(forecast->cost_of_1000_steps->median);
-  }
-  cells.resize(forecast_columns().size());
-  if (result.model && result.model->largest_batch)
-    cells.back() = static_cast<double>(*result.model->largest_batch);
-  return cells;
-}
-
 }  // namespace ampbench

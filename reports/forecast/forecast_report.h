@@ -10,10 +10,6 @@ std::string forecast_text(Runs runs, bool bold);
 std::string forecast_html(Runs runs);
 std::string forecast_answer(Runs runs);  // For the page's heading.
 
-// A case's columns in results.csv. The cells are empty without a forecast.
-std::vector<std::string> forecast_columns();
-std::vector<std::optional<double>> forecast_cells(const CaseResult& result);
-
 // One of each cause, with the cases that it concerns.
 std::vector<Finding> forecast_findings(const Section& section);
 

@@ -135,10 +135,6 @@ std::string unknown_note(const std::vector<Forecasted>& all) {
 
 }  // namespace
 
-const Forecast* forecast_in(const CaseResult& result) {
-  return result.model && result.model->forecast ? &*result.model->forecast : nullptr;
-}
-
 std::string short_gpu_name(const std::string& name) {
   for (const std::string_view brand : {"Tesla ", "GeForce "}) {
     if (name.starts_with(brand)) return name.substr(brand.size());

@@ -15,6 +15,5 @@ std::vector<std::string> forecast_notes(const Section& section);
 
 std::string short_gpu_name(const std::string& name);
 std::string estimate_text(const Estimate& ms);
-const Forecast* forecast_in(const CaseResult& result);  // Null where it has none.
 
 }  // namespace ampbench

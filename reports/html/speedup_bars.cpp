@@ -1,7 +1,6 @@
 // Speed-ups, as bars that grow from 1x.
 #include <algorithm>
 
-#include "reports/forecast/forecast_words.h"
 #include "reports/html/bar_chart.h"
 #include "reports/html/charts.h"
 #include "reports/html/colours.h"

@@ -68,6 +68,7 @@ def test_slower_code_fails_and_a_slower_machine_cannot_tell(ampbench, steady):
     assert "the machine itself changed" in words(ampbench("compare", base, steady("warm", machine=1.5)))
     busy = steady("busy", code=3, edit=lambda r: r.update(other_work={"cores": 2, "of_cores": 2}))
     assert "Cannot tell for 6 cases: the machine was busy" in words(ampbench("compare", base, busy))
+    assert ampbench("compare", base, busy, "--format=markdown").stdout.startswith("**Cannot tell.**")
 
 
 def test_several_runs_on_a_side_show_their_own_noise(ampbench, steady):
@@ -103,6 +104,7 @@ def test_a_case_that_died_before_counting_its_parameters_has_stopped_running(amp
         results["cases"][1].update(status="failed", step_ms=None, speedup=None, parameters=0)
 
     assert "stopped running" in ampbench("compare", steady("base"), steady("dead", edit=kill), code=1).stdout
+    assert "stopped running" in ampbench("compare", "--base=base", "--new=base", "--new=dead", code=1).stdout
 
 
 def test_two_traces_or_their_explanations_compare_alike(ampbench):

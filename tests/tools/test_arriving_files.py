@@ -121,6 +121,15 @@ def test_sharded_weights(ampbench, sharded, name):
     assert (ampbench.folder / "out/fp32.npy").read_bytes()[-4:] == struct.pack("<f", 42)
 
 
+def test_a_folders_config_shows_a_wrong_number_of_heads(ampbench, sharded):
+    with open(ampbench.folder / "m.toml", "a") as workload:
+        workload.write("[variables]\nheads = 4\n")
+    (ampbench.folder / "model/config.json").write_text('{"n_head": 2}')
+    assert "pass --set heads=2" in sharded("model", code=2).stderr
+    (ampbench.folder / "model/config.json").write_text('{"n_head": 4}')
+    sharded("model")
+
+
 def test_weights_that_cannot_be_read_are_named(ampbench, sharded):
     (ampbench.folder / "model/model-00001-of-00002.safetensors").unlink()
     assert "model-00001-of-00002.safetensors is missing" in sharded("model", code=2).stderr

@@ -30,7 +30,14 @@ std::string chosen_value(const AxisValues& axis, const std::string& item) {
 
 std::vector<std::string> chosen_values(const AxisValues& axis, const FlagTexts& given) {
   std::vector<std::string> values;
-  for (const std::string& item : given.empty() ? axis.values : list_items(axis.flag(), given)) {
+  FlagTexts items = given.empty() ? axis.values : FlagTexts();
+  for (const std::string& text : given) {
+    // A listed value may hold a comma itself.
+    const bool is_listed = std::ranges::count(axis.values, text) > 0;
+    std::ranges::copy(is_listed ? FlagTexts{text} : list_items(axis.flag(), {text}),
+                      std::back_inserter(items));
+  }
+  for (const std::string& item : items) {
     const std::string value = given.empty() ? item : chosen_value(axis, item);
     if (std::ranges::count(values, value) == 0) values.push_back(value);
   }
@@ -51,8 +58,8 @@ void Definition::check() const {
   std::vector<std::string> names;
   for (const AxisValues& axis : axes) {
     if (!is_flag_name(axis.name))
-      throw InputError("{}: the axis '{}' becomes a flag, so name it with letters, digits and '_'", name,
-                       axis.name);
+      throw InputError("{}: the axis '{}' becomes a flag, so name it with ASCII letters, digits and '_'",
+                       name, axis.name);
     if (!flags.insert(axis.flag()).second) throw InputError("{} has two axes named '{}'", name, axis.name);
     if (axis.values.empty() || std::ranges::count(axis.values, "") > 0)
       throw InputError("{}: the axis '{}' needs at least one value, and no empty one", name, axis.name);

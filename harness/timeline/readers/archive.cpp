@@ -64,7 +64,7 @@ std::optional<std::string> Archive::unpack_next(const std::filesystem::path& tar
     if (!has_named_files() && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) break;
     if (archive_entry_filetype(entry) != AE_IFREG) continue;
     const char* path = archive_entry_pathname(entry);
-    const std::string name = path != nullptr ? path : "";
+    std::string name = path != nullptr ? path : "";
     if (has_named_files() && !is_wanted(name)) continue;
     if (archive_entry_size(entry) > static_cast<la_int64_t>(kMaxJsonBytes)) throw_too_large();
     unpack(archive_.get(), target, unpacked_bytes_);

@@ -192,16 +192,16 @@ std::vector<std::string> read_traces(const fs::path& path, const TraceVisitor& v
 
 Timeline read_trace(const fs::path& path) {
   std::mutex mutex;
-  std::optional<std::pair<std::string, Timeline>> first;
+  std::optional<std::pair<std::string, Timeline>> last;
   std::size_t count = 0;
   read_traces(path, [&](const std::string& name, Timeline timeline) {
     const std::scoped_lock lock(mutex);
     ++count;
-    if (!first || name < first->first) first.emplace(name, std::move(timeline));
+    if (!last || name > last->first) last.emplace(name, std::move(timeline));
   });
   if (count > 1)
-    first->second.warnings.push_back(fmt::format("of {} traces, only the first by name was read", count));
-  return std::move(first.value().second);
+    last->second.warnings.push_back(fmt::format("of {} traces, only the last by name was read", count));
+  return std::move(last.value().second);
 }
 
 }  // namespace ampbench::timeline

@@ -15,7 +15,8 @@ namespace ampbench::timeline {
 using TraceVisitor = std::function<void(const std::string& name, Timeline)>;
 std::vector<std::string> read_traces(const std::filesystem::path& path, const TraceVisitor& visit);
 
-// The same where one will do. Of several, it takes the first by name, and says so in its warnings.
+// The same where one will do. Of several, it takes the last by name, which is the latest cycle, and says so
+// in its warnings.
 Timeline read_trace(const std::filesystem::path& path);
 
 }  // namespace ampbench::timeline

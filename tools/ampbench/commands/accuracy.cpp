@@ -75,7 +75,9 @@ void read_files(const AccuracyFlags& flags, accuracy::Subject& subject, Report& 
   }
   std::vector<std::string> unused;
   naming_the_file("--weights", flags.weights, [&] {
-    subject.weights = accuracy::weights_for(subject.workload, Checkpoint(flags.weights).tensors(), unused);
+    const Checkpoint checkpoint(flags.weights);
+    checkpoint.require_heads_of(subject.workload.root.variables());
+    subject.weights = accuracy::weights_for(subject.workload, checkpoint.tensors(), unused);
   });
   if (!unused.empty())
     report.notes.push_back(

@@ -87,9 +87,9 @@ def test_steps_have_a_workloads_nvtx_ranges(script, build):
 
 def test_a_slow_loader_leads_the_verdict_over_several_starts(script):
     # The epoch ends among the rounds, with a spare batch for each of the many that were drained.
-    script.run("--precision as-is,bf16 --workers 2", "plain.py --workers 2 --loader-ms 60 --epoch 150")
+    script.run("--precision as-is,bf16 --workers 2", "plain.py --workers 2 --loader-ms 30 --epoch 150")
     assert "Nearly every step" not in script.text
     assert "waits for its data" in script.text or script.cases["bf16"]["speedup"]["verdict"] == "faster"
     for case in script.cases.values():
         assert [worker["rounds"] for worker in case["workers"]] == [10, 10]
-        assert case["step_ms"]["median"] >= 25
+        assert case["step_ms"]["median"] >= 12
