@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/catalogue/forecast/intervals.h"
-#include "harness/catalogue/steps/traced_step.h"
+#include "harness/catalogue/forecast/traced_step.h"
 
 namespace ampbench {
 

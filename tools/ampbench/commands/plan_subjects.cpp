@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "harness/catalogue/steps/traced_step.h"
+#include "harness/catalogue/forecast/traced_step.h"
 #include "harness/catalogue/steps/workload_step.h"
 #include "harness/timeline/readers/read_trace.h"
 #include "tools/ampbench/runner/suite.h"

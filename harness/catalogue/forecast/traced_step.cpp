@@ -1,4 +1,4 @@
-#include "harness/catalogue/steps/traced_step.h"
+#include "harness/catalogue/forecast/traced_step.h"
 
 #include <algorithm>
 
