@@ -25,14 +25,18 @@ std::size_t first_gap(const AddressRanges& ranges, std::size_t from, std::size_t
   return from;
 }
 
-std::size_t first_gap_in_all(const std::vector<const AddressRanges*>& taken, std::size_t bytes) {
+// A model of hundreds of blocks leaves a few small holes in each, and passing them all for each tensor would
+// take the square of its depth. So a long search goes on from `shortcut`.
+std::size_t first_gap_in_all(const std::vector<const AddressRanges*>& taken, std::size_t bytes,
+                             std::size_t shortcut) {
+  constexpr int kLongSearch = 64;
   std::size_t address = 0;
-  for (bool moved = true; moved;) {
+  for (int hops = 0;; ++hops) {
+    if (hops == kLongSearch) address = std::max(address, shortcut);
     const std::size_t before = address;
     for (const AddressRanges* ranges : taken) address = first_gap(*ranges, address, bytes);
-    moved = address != before;
+    if (address == before) return address;
   }
-  return address;
 }
 
 }  // namespace
@@ -57,7 +61,8 @@ std::size_t Occupancy::take_lowest(std::size_t bytes, std::size_t first, std::si
   for (const Span* span : inside) taken.push_back(&span->at_some_time);
   for (const Span* span : at_ends) taken.push_back(&span->throughout);
   std::erase_if(taken, [](const Ranges* ranges) { return ranges->empty(); });
-  const std::size_t address = first_gap_in_all(taken, bytes);
+  std::size_t& last_of_its_size = last_by_size_[bytes];
+  const std::size_t address = last_of_its_size = first_gap_in_all(taken, bytes, last_of_its_size);
 
   for (Span* span : inside) {
     add_range(span->throughout, address, address + bytes);
