@@ -107,3 +107,19 @@ def test_the_cuda_example_runs_on_the_simulated_gpu(program_at, build, flags):
         assert case["activity"]["step"]["kernels"] == case["activity"]["own_phases"]["work"]["kernels"] == 1
         assert (case["bytes"], case["cold_l2"]) == (12 * 1028, bool(flags))
     assert results["cases"][1]["speedup"]["baseline"] == "scalar"
+
+
+@pytest.mark.parametrize("cold", [False, True])
+def test_a_fault_on_the_gpu_costs_only_its_own_case(program_at, build, cold):
+    if not (build / "tests/own_faults_simulated").exists():
+        pytest.skip("built without CUDA")
+    program = program_at(build / "tests/own_faults_simulated")
+    flags = ["--cold-l2"] if cold else []
+    program("--budget=0", "--out=out", *flags, env={"AMPBENCH_SIMULATED_GPU": "A100"}, code=1)
+    cases = {case["axes"]["kind"]: case for case in program.results()["cases"]}
+    for kind in ("in_the_step", "in_the_check"):
+        assert cases[kind]["status"] == "failed" and "cudaErrorIllegalAddress" in cases[kind]["reason"]
+    assert cases["none"]["status"] == "ok"
+    # Events on our stream would time none of its work.
+    assert cases["default_stream"]["status"] == ("failed" if cold else "ok")
+    assert ("work on another" in cases["default_stream"]["reason"]) == cold

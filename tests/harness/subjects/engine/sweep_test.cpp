@@ -95,6 +95,15 @@ TEST_F(SweepTest, GivesAnUnpairedSpeedupWhereOneFits) {
   }
 }
 
+TEST_F(SweepTest, WithdrawsASpeedupWhoseBaselineFailsLater) {
+  run(three);
+  ASSERT_TRUE(cases[1].speedup.has_value());
+  cases[0] = {.spec = cases[0].spec, .status = Status::failed, .reason = "in a later worker"};
+  settle_speedups(cases);
+  EXPECT_FALSE(cases[1].speedup.has_value());
+  EXPECT_TRUE(cases[1].timing.has_value());
+}
+
 TEST_F(SweepTest, GoesOnAfterACaseThatCannotFit) {
   backend.capacity = 2 * memory_for({Precision::fp32});
   run({Precision::fp32}, {kSweptWidth, 100 * kSweptWidth, kSweptWidth / 2});
