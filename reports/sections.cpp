@@ -1,21 +1,49 @@
 #include "reports/sections.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <set>
 
 #include "harness/core/text.h"
 #include "reports/fp8_break_even.h"
 
 namespace ampbench {
 
+namespace {
+
+// What the user called it: the --out folder, or the file where that was renamed.
+std::string saved_name(const Results& run) {
+  constexpr std::size_t kWidest = 24;
+  const std::filesystem::path file = run.origin;
+  const std::filesystem::path name =
+      file.filename() == "results.json" ? file.parent_path().filename() : file.stem();
+  return shortened(printable(name.string()), kWidest);
+}
+
+// As with a before and an after. A cluster's runs go by their hosts and shards instead.
+bool differ_only_in_saved_name(const std::vector<const Results*>& runs) {
+  std::set<std::string> names;
+  return std::ranges::all_of(runs, [&](const Results* run) {
+    return !run->shard && run->host == runs[0]->host &&
+           run->platform.device.id == runs[0]->platform.device.id && !saved_name(*run).empty() &&
+           names.insert(saved_name(*run)).second;
+  });
+}
+
+}  // namespace
+
 std::vector<std::string> run_names(Runs runs) {
-  std::map<std::string, int> totals;
-  std::map<std::string, int> seen;
-  for (const Results& run : runs) ++totals[run.platform.device.name];
-  std::vector<std::string> names;
-  for (const Results& run : runs) {
-    const std::string& name = run.platform.device.name;
-    names.push_back(totals[name] > 1 ? fmt::format("{} #{}", name, ++seen[name]) : name);
+  std::map<std::string, std::vector<const Results*>> by_device;
+  for (const Results& run : runs) by_device[run.platform.device.name].push_back(&run);
+  std::map<const Results*, std::string> endings;
+  for (const auto& [device, alike] : by_device) {
+    if (alike.size() == 1) continue;
+    const bool by_name = differ_only_in_saved_name(alike);
+    for (std::size_t i = 0; i < alike.size(); ++i)
+      endings[alike[i]] = by_name ? " (" + saved_name(*alike[i]) + ")" : fmt::format(" #{}", i + 1);
   }
+  std::vector<std::string> names;
+  for (const Results& run : runs) names.push_back(run.platform.device.name + endings[&run]);
   return names;
 }
 

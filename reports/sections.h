@@ -21,7 +21,7 @@ struct Section {
   std::vector<Part> parts;
 };
 
-// The device's name, with a number where two runs share one.
+// The device's name, and where two runs share one, their folders' names or a number.
 std::vector<std::string> run_names(Runs runs);
 std::vector<Section> sections_of(Runs runs);
 

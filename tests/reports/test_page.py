@@ -101,6 +101,16 @@ def test_two_runs_get_an_overview_and_a_waterfall_that_adds_up(page, saved):
     assert change == ("backward", 5) and last == pytest.approx(first + 5, rel=0.01)
 
 
+def test_runs_on_one_device_are_named_after_their_folders(ampbench, page, saved):
+    for folder in ("before", "<i>after", "again/before"):
+        (ampbench.folder / folder).mkdir(parents=True)
+        saved(f"{folder}/results.json", with_verdict("faster"))
+    text = page("report", "before", "<i>after").read_text()
+    assert "<i>after" not in text
+    assert "Card (before)" in text and "Card (<i>after)" in html.unescape(text)
+    assert "Card #2" in page("report", "before", "again/before").read_text()
+
+
 def test_a_roof_is_published_or_else_says_that_it_is_not(page, saved):
     def on_a_t4(results):
         card = {"name": "Tesla T4", "compute_capability": "7.5", "processors": 40, "memory_bytes": 15 << 30}
