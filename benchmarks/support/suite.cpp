@@ -28,7 +28,9 @@ Suite::Suite(BenchOptions chosen, Fp8Rows fp8)
   if (precisions.empty())
     throw Error("this device has none of those precisions; `ampbench devices` lists what it has");
   options.axes.choose(&StepSettings::precision, precisions);
-  ceilings_.emplace(backend(), options.axes.size);
+  // A tiny matmul is no ceiling for a shape of the user's own.
+  const bool needs_real_ceilings = !options.shapes.empty() && platform().source != "simulated";
+  ceilings_.emplace(backend(), needs_real_ceilings ? Size::full : options.axes.size);
 }
 
 // The rows hold device memory, which must go before the backend.
