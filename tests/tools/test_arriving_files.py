@@ -54,6 +54,23 @@ def test_a_zip_from_a_mac(ampbench, explained):
     assert explained(name="a.zip") == explained(TRACE)
 
 
+def test_a_report_packed_with_its_export_is_one_trace(ampbench, explained):
+    healthy().write_nsys(ampbench.folder / "t.sqlite")
+    with zipfile.ZipFile(ampbench.folder / "a.zip", "w") as archive:
+        archive.writestr("run/t.nsys-rep", "NVIDIA Tegra Profiler Report")
+        archive.write(ampbench.folder / "t.sqlite", "run/t.sqlite")
+    assert explained(name="a.zip") == explained(name="t.sqlite")
+
+
+def test_a_forecast_from_a_folder_names_the_trace_that_it_left_out(ampbench, repo):
+    folder = ampbench.folder / "log"
+    folder.mkdir()
+    shutil.copy(repo / "tests/harness/timeline/recorded/fp32.json.gz", folder / "1.json.gz")
+    (folder / "2.json").write_text("")
+    done = ampbench("plan", "--gpu=T4", "--from-trace=log")
+    assert "left out 2.json: it is empty" in " ".join((done.stdout + done.stderr).split())
+
+
 def test_a_tensorboard_folders_cycles_are_not_ranks(ampbench, explained):
     run = ampbench.folder / "log/resnet"
     run.mkdir(parents=True)

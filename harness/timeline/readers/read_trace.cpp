@@ -7,6 +7,7 @@
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -79,8 +80,19 @@ struct Member {
   fs::path path;
 };
 
+// A report of Nsight Systems and its export are one trace.
+void drop_exported_reports(std::vector<Member>& members) {
+  std::set<fs::path> names;
+  for (const Member& member : members) names.insert(member.name);
+  std::erase_if(members, [&](const Member& member) {
+    return member.name.ends_with(".nsys-rep") &&
+           names.contains(fs::path(member.name).replace_extension(".sqlite"));
+  });
+}
+
 // Each thread holds one timeline at a time, which bounds the memory.
-std::vector<std::string> read_members(const std::vector<Member>& members, const TraceVisitor& visit) {
+std::vector<std::string> read_members(std::vector<Member> members, const TraceVisitor& visit) {
+  drop_exported_reports(members);
   const std::size_t count = members.size();
   std::atomic<std::size_t> taken = 0;
   std::mutex mutex;
@@ -115,13 +127,11 @@ std::vector<std::string> read_folder(const fs::path& folder, const TraceVisitor&
     if (entry.depth() >= 2) entry.disable_recursion_pending();
     std::error_code ignored;
     const fs::path& file = entry->path();
-    const bool has_export =
-        file.extension() == ".nsys-rep" && fs::exists(fs::path(file).replace_extension(".sqlite"), ignored);
-    if (entry->is_regular_file(ignored) && may_be_a_trace(file) && !has_export)
+    if (entry->is_regular_file(ignored) && may_be_a_trace(file))
       files.push_back({.name = file.lexically_relative(folder).string(), .path = file});
   }
   if (error) throw InputError("{}; check the path", error.message());
-  return read_members(files, visit);
+  return read_members(std::move(files), visit);
 }
 
 std::vector<std::string> read_packed(const fs::path& path, const TraceVisitor& visit) {
@@ -148,7 +158,7 @@ std::vector<std::string> read_packed(const fs::path& path, const TraceVisitor& v
     if (log != members.end()) fs::rename(log->path, database.path.string() + "-wal");
   }
   std::erase_if(members, [](const Member& member) { return member.name.ends_with("-wal"); });
-  return read_members(members, visit);
+  return read_members(std::move(members), visit);
 }
 
 // Databases and archives are not read from front to back, so a pipe is saved first.
@@ -194,14 +204,16 @@ Timeline read_trace(const fs::path& path) {
   std::mutex mutex;
   std::optional<std::pair<std::string, Timeline>> last;
   std::size_t count = 0;
-  read_traces(path, [&](const std::string& name, Timeline timeline) {
+  const std::vector<std::string> faults = read_traces(path, [&](const std::string& name, Timeline timeline) {
     const std::scoped_lock lock(mutex);
     ++count;
     if (!last || name > last->first) last.emplace(name, std::move(timeline));
   });
+  Timeline timeline = std::move(last.value().second);
   if (count > 1)
-    last->second.warnings.push_back(fmt::format("of {} traces, only the last by name was read", count));
-  return std::move(last.value().second);
+    timeline.warnings.push_back(fmt::format("of {} traces, only the last by name was read", count));
+  for (const std::string& fault : faults) timeline.warnings.push_back("left out " + printable(fault));
+  return timeline;
 }
 
 }  // namespace ampbench::timeline
