@@ -1,3 +1,4 @@
+// The lookup of tokens in a table, and its gradient.
 #pragma once
 
 #include "kernels/kernel.h"

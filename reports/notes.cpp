@@ -131,10 +131,10 @@ std::vector<std::string> group_notes(const WorkloadGroup& group) {
   std::vector<std::pair<std::string, std::vector<std::string>>> labels_by_note;
   for (const LabelledCase& entry : group.cases) {
     add_case_notes(group, entry, [&](const std::string& note) {
-      const auto known =
+      auto known =
           std::ranges::find_if(labels_by_note, [&](const auto& other) { return other.first == note; });
-      (known != labels_by_note.end() ? *known : labels_by_note.emplace_back(note, 0))
-          .second.push_back(entry.label);
+      if (known == labels_by_note.end()) known = labels_by_note.insert(known, {note, {}});
+      known->second.push_back(entry.label);
     });
   }
   std::vector<std::string> notes;

@@ -65,9 +65,13 @@ std::vector<ScaleOutcome> Magnitudes::outcomes() const {
   std::vector<ScaleOutcome> scales;
   for (int power = kLeastPower; power <= kMostPower && total_ > 0; ++power) {
     const double vanishing = below(counts_, -25 - power);
-    ScaleOutcome& outcome = scales.emplace_back(ScaleOutcome{
-        std::ldexp(1, power), vanishing / total_, (below(counts_, -14 - power) - vanishing) / total_,
-        std::accumulate(rounded_counts_.begin() + 16 - power + kBias, rounded_counts_.end(), 0.0) / total_});
+    const double overflowing =
+        std::accumulate(rounded_counts_.begin() + 16 - power + kBias, rounded_counts_.end(), 0.0);
+    ScaleOutcome& outcome =
+        scales.emplace_back(ScaleOutcome{.scale = std::ldexp(1, power),
+                                         .underflow = vanishing / total_,
+                                         .subnormal = (below(counts_, -14 - power) - vanishing) / total_,
+                                         .overflow = overflowing / total_});
     for (const Bins& mass : mass_shares_)
       outcome.worst_loss = std::max(outcome.worst_loss, below(mass, -25 - power));
     outcome.safe = outcome.overflow == 0 && outcome.worst_loss <= 0.01;

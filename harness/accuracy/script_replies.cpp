@@ -32,8 +32,10 @@ LayerError layer_from(const Json& json) {
   field("largest_in_fp32", layer.largest_in_fp32);
   field("non_finite", layer.non_finite);
   // The errors are a sample's, which may have missed what is not finite.
-  if (layer.non_finite > 0) layer.largest.reset();
-  if (layer.non_finite > 0) return layer;
+  if (layer.non_finite > 0) {
+    layer.largest.reset();
+    return layer;
+  }
   field("max_abs_error", layer.max_abs_error);
   field("relative_error", layer.relative_error);
   return layer;

@@ -68,7 +68,8 @@ std::vector<StepFigures> figures_of(const Focus& focus, const Steps& steps) {
     const auto index = steps.at(focus.launch_time(item));
     if (!index || !item.is_kernel()) continue;
     ++figures[*index].kernels;
-    figures[*index].kernel_us = to_us(times[*index] += item.time().length());
+    times[*index] += item.time().length();
+    figures[*index].kernel_us = to_us(times[*index]);
   }
   return figures;
 }
@@ -94,7 +95,10 @@ void average(StepProfile& sums, double steps) {
        {&sums.step_ms, &sums.busy_ms, &sums.plain_16_bit_ms, &sums.casts_to_16_bits, &sums.graph_ms})
     *figure /= steps;
   for (auto& [phase, usage] : sums.phases) {
-    for (const auto figure : kUsageFigures) sums.step.*figure += usage.*figure /= steps;
+    for (const auto figure : kUsageFigures) {
+      usage.*figure /= steps;
+      sums.step.*figure += usage.*figure;
+    }
   }
   for (auto& entry : sums.class_ms) entry.second /= steps;
   for (auto& entry : sums.arithmetic_ms) entry.second /= steps;

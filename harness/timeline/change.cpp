@@ -26,18 +26,26 @@ std::map<ChangePart, double> parts_of(const Analysis& analysis) {
 std::vector<OperationChange> matched_operations(const Analysis& before, const Analysis& after) {
   const bool by_shape = before.has_shapes && after.has_shapes;
   std::map<std::tuple<std::string, std::string, Phase>, OperationChange> rows;
-  for (const Analysis* side : {&before, &after}) {
-    for (const Operation& operation : side->operations) {
-      const std::string shapes = by_shape ? operation.shapes : "";
-      OperationChange& row = rows.try_emplace({operation.name, shapes, operation.phase},
-                                              OperationChange{operation.name, shapes, operation.phase,
-                                                              operation.role == Role::cast})
-                                 .first->second;
-      if (Operation& longest = side == &before ? row.before : row.after; longest.name.empty())
-        longest = operation;
-      (side == &before ? row.before_calls : row.after_calls) += operation.calls;
-      (side == &before ? row.before_ms : row.after_ms) += operation.ms;
-    }
+  const auto row_of = [&](const Operation& operation) -> OperationChange& {
+    const std::string shapes = by_shape ? operation.shapes : "";
+    const OperationChange blank{.name = operation.name,
+                                .shapes = shapes,
+                                .phase = operation.phase,
+                                .is_cast = operation.role == Role::cast};
+    return rows.try_emplace({operation.name, shapes, operation.phase}, blank).first->second;
+  };
+  // Operations come longest first.
+  for (const Operation& operation : before.operations) {
+    OperationChange& row = row_of(operation);
+    if (row.before.name.empty()) row.before = operation;
+    row.before_calls += operation.calls;
+    row.before_ms += operation.ms;
+  }
+  for (const Operation& operation : after.operations) {
+    OperationChange& row = row_of(operation);
+    if (row.after.name.empty()) row.after = operation;
+    row.after_calls += operation.calls;
+    row.after_ms += operation.ms;
   }
   std::vector<OperationChange> changes;
   changes.reserve(rows.size());
@@ -93,7 +101,10 @@ Change change_between(const Analysis& before, const Analysis& after) {
   Change change{after.profile.step_ms - before.profile.step_ms, parts_of(after),
                 matched_operations(before, after)};
   double rest = change.ms;
-  for (const auto& [part, ms] : parts_of(before)) rest -= change.parts[part] -= ms;
+  for (const auto& [part, ms] : parts_of(before)) {
+    change.parts[part] -= ms;
+    rest -= change.parts[part];
+  }
   change.parts[ChangePart::rest] = rest;
   return change;
 }

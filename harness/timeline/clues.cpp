@@ -112,7 +112,8 @@ class StepReader {
       if (call.lost_work) clues_.launches_without_work += share_;
     }
     if (role != Role::allocate && role != Role::release) return;
-    (role == Role::allocate ? clues_.allocations : clues_.releases) += share_;
+    if (role == Role::allocate) clues_.allocations += share_;
+    if (role == Role::release) clues_.releases += share_;
     clues_.releases_in_operations |= role == Role::release && call.outermost != nullptr;
     allocating_.insert(step);
   }
@@ -174,8 +175,8 @@ class StepReader {
     }
     if (!item.is_transfer()) return;
     TransferClues& transfers = clues_.transfers;
-    (item.event->direction == GpuEvent::Direction::to_device ? transfers.to_device_ms
-                                                             : transfers.to_host_ms) += ms;
+    if (item.event->direction == GpuEvent::Direction::to_device) transfers.to_device_ms += ms;
+    if (item.event->direction == GpuEvent::Direction::to_host) transfers.to_host_ms += ms;
     if (item.event->pageable) transfers.pageable_ms += ms;
     transfers.bytes += share_ * static_cast<double>(item.event->bytes);
     if (longest_copy_ == nullptr || item.time().length() > longest_copy_->time().length())

@@ -36,8 +36,8 @@ struct Clues {
   TransferClues transfers;
   AttentionClues math_attention;
   double loader_ms = 0;
-  double buffer_broadcast_ms =
-      0;  // From the start of DDP's forward to its first matmul, where it broadcasts.
+  // From the start of DDP's forward to its first matmul, where it broadcasts.
+  double buffer_broadcast_ms = 0;
   double launches = 0, launches_without_work = 0;
   double allocations = 0, releases = 0;
   int allocating_steps = 0;

@@ -45,7 +45,7 @@ Shape convolution_output(const Shape& x, const Shape& w, const Shape& stride, co
   return y;
 }
 
-// Backward makes five products to forward's two. A causal mask saves half.
+// Backward makes five matmuls to forward's two. A causal mask saves half.
 Cost attention_cost(const Operation& operation, const std::vector<Shape>& shapes) {
   const bool backward = operation.name.ends_with("backward");
   const std::size_t first = backward ? 1 : 0;

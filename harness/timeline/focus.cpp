@@ -21,7 +21,7 @@ std::vector<Facts> facts_by_name(const Texts& texts, const Events& events,
   return facts;
 }
 
-// Under autocast, aten::linear holds its casts and itself again. Charging the cast and the product apart, and
+// Under autocast, aten::linear holds its casts and itself again. Charging the cast and the matmul apart, and
 // all else to the outermost operation, gives the same rows in an FP32 trace and an AMP one.
 void inherit(HostNode& node) {
   if (const HostNode* parent = node.parent) {

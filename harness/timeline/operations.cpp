@@ -16,12 +16,16 @@ class OperationTable {
   Operation& row_of(const HostNode& node) {
     const HostEvent& event = *node.event;
     const Phase phase = loop_.phases.at(event.start);
-    // Only a product's other arguments matter. An optimizer's change on every step.
+    // Only a matmul's other arguments matter. An optimizer's change on every step.
     const TextId values = node.role() == Role::matmul ? event.values : 0;
     const auto [row, is_new] = rows_.try_emplace({event.name, event.shapes, event.types, values, phase});
     if (is_new) {
-      row->second = {texts_[event.name], texts_[event.shapes],           texts_[values], phase,
-                     node.role(),        first_type(texts_[event.types])};
+      row->second = {.name = texts_[event.name],
+                     .shapes = texts_[event.shapes],
+                     .values = texts_[values],
+                     .phase = phase,
+                     .role = node.role(),
+                     .type = first_type(texts_[event.types])};
     }
     return row->second;
   }
@@ -117,8 +121,8 @@ Coverage time_scaling_for_fp8(const Focus& focus) {
   const bool has_fp8 = std::ranges::any_of(focus.host, [&](const HostNode& node) {
     return node.role() == Role::matmul && focus.name(node).starts_with("aten::_scaled_mm");
   });
+  if (!has_fp8) return {};
   for (const HostNode& node : focus.host) {
-    if (!has_fp8) break;
     const std::string& name = focus.name(node);
     if (name.starts_with("aten::_scaled_mm") && start) times.push_back({*start, node.event->start});
     if (name.starts_with("aten::_scaled_mm")) start.reset();

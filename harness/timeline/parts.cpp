@@ -78,8 +78,11 @@ BusyParts busy_parts(const Focus& focus, const Steps& steps) {
   }
   Layers layers(steps);
   for (const auto& [part, intervals] : times) parts.ms[part] = layers.add(intervals);
-  for (const auto& [name, intervals] : collectives)
-    parts.ms[BusyPart::communication] += parts.collective_ms[std::string(name)] = layers.add(intervals);
+  for (const auto& [name, intervals] : collectives) {
+    const double ms = layers.add(intervals);
+    parts.collective_ms[std::string(name)] = ms;
+    parts.ms[BusyPart::communication] += ms;
+  }
   return parts;
 }
 

@@ -20,7 +20,8 @@ std::vector<SketchSpan> short_spans_joined(const std::vector<SketchSpan>& spans,
       continue;
     }
     const SketchSpan before = joined.back();
-    SketchSpan& both = joined.back() = span.ms > longest_ms ? span : before;
+    SketchSpan& both = joined.back();
+    if (span.ms > longest_ms) both = span;
     longest_ms = std::max(longest_ms, span.ms);
     both.start_ms = before.start_ms;
     both.ms = std::max(before.ms, end_ms - before.start_ms);

@@ -164,7 +164,8 @@ void add_spans(const Focus& focus, Steps& steps) {
   done = std::min(done, first_start.value_or(0));
   for (Step& step : steps.list) {
     step.span.start = std::max(step.span.start, done);
-    done = step.span.end = std::max(step.span.end, step.span.start);
+    step.span.end = std::max(step.span.end, step.span.start);
+    done = step.span.end;
   }
 }
 

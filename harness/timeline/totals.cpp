@@ -9,13 +9,11 @@ Totals totals_of(const Focus& focus) {
   Totals totals;
   std::map<KernelClass, Nanos> class_times{{KernelClass::unknown, 0}};
   std::map<GpuEvent::Kind, Nanos> kind_times;
+  std::map<GpuEvent::Kind, std::int64_t> kind_counts;
   std::vector<Interval> busy;
   for (const GpuEvent& event : timeline.gpu) {
     using enum GpuEvent::Kind;
-    ++(event.kind == kernel  ? totals.kernels
-       : event.kind == copy  ? totals.memcpys
-       : event.kind == graph ? totals.graph_ranges
-                             : totals.memsets);
+    ++kind_counts[event.kind];
     kind_times[event.kind] += event.end - event.start;
     if (event.kind != graph) busy.push_back({event.start, event.end});
     if (event.kind != kernel) continue;
@@ -25,6 +23,10 @@ Totals totals_of(const Focus& focus) {
   // Every class is listed, so that a script can tell none from a misspelt key.
   for (std::size_t i = 0; i < spellings(KernelClass{}).values.size(); ++i)
     totals.classes[static_cast<KernelClass>(i)].us = to_us(class_times[static_cast<KernelClass>(i)]);
+  totals.kernels = kind_counts[GpuEvent::Kind::kernel];
+  totals.memcpys = kind_counts[GpuEvent::Kind::copy];
+  totals.memsets = kind_counts[GpuEvent::Kind::memset];
+  totals.graph_ranges = kind_counts[GpuEvent::Kind::graph];
   totals.kernel_us = to_us(kind_times[GpuEvent::Kind::kernel]);
   totals.graph_us = to_us(kind_times[GpuEvent::Kind::graph]);
   if (!busy.empty())

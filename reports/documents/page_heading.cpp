@@ -155,7 +155,8 @@ html::Heading results_heading(Runs saved, Runs runs, std::span<const Section> se
   std::set<std::string> sentences;
   std::set<std::string> warnings;
   for (std::size_t i = 0; i < saved.size(); ++i) {
-    (heading.source == "simulated" ? warnings : sentences).insert(source_sentence(saved[i].platform));
+    auto& about_the_source = heading.source == "simulated" ? warnings : sentences;
+    about_the_source.insert(source_sentence(saved[i].platform));
     if (saved[i].shared_the_machine())
       warnings.insert((saved.size() > 1 ? names[i] + ": " : "") + other_work_sentence(saved[i]));
     if (!saved[i].complete)

@@ -139,8 +139,8 @@ std::string change_between_runs(const Section& section) {
       const Stat& before = step_of(pair.first);
       const Stat& after = step_of(pair.last);
       const bool overlap = before.low <= after.high && after.low <= before.high;
-      (&pair == pairs.data() ? html : others) +=
-          waterfall_chart(waterfall) + caption(overlap ? "The change as a whole is within noise." : "");
+      std::string& place = &pair == &pairs.front() ? html : others;
+      place += waterfall_chart(waterfall) + caption(overlap ? "The change as a whole is within noise." : "");
     }
     html += folded_away("Other cases on " + last.device, others);
   }

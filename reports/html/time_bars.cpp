@@ -31,8 +31,9 @@ std::vector<LikeRows> like_rows(const Section& section, const std::function<bool
       const TimedRow row{&part, &entry};
       if (!entry.result->timing || !wanted(row) || count == 2 * kMostRows) continue;
       const std::string title = scale_text(row.spec());
-      const auto known = std::ranges::find(all, title, &LikeRows::title);
-      (known != all.end() ? *known : all.emplace_back(LikeRows{title})).rows.push_back(row);
+      auto like = std::ranges::find(all, title, &LikeRows::title);
+      if (like == all.end()) like = all.insert(like, LikeRows{title});
+      like->rows.push_back(row);
       ++count;
     }
   }

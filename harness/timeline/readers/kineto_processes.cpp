@@ -12,8 +12,10 @@ namespace {
 std::set<std::uint16_t> process_rows(const Timeline& timeline) {
   std::set<std::uint16_t> calling;
   std::set<std::uint16_t> all;
-  for (const HostEvent& event : timeline.host)
-    (event.kind == HostEvent::Kind::call ? calling : all).insert(event.process);
+  for (const HostEvent& event : timeline.host) {
+    all.insert(event.process);
+    if (event.kind == HostEvent::Kind::call) calling.insert(event.process);
+  }
   return calling.empty() ? all : calling;
 }
 

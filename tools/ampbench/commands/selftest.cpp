@@ -31,8 +31,12 @@ class Tally {
     } catch (const Error& error) {
       failure = error.what();
     }
-    ++(failure ? failed_ : passed_);
-    if (failure) fmt::print("{}", wrapped("FAILED " + name + ": " + *failure, "", "  "));
+    if (!failure) {
+      ++passed_;
+      return;
+    }
+    ++failed_;
+    fmt::print("{}", wrapped("FAILED " + name + ": " + *failure, "", "  "));
     std::fflush(stdout);  // The next check may hang or crash.
   }
 
