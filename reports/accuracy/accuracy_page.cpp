@@ -14,6 +14,8 @@ using accuracy::Report;
 using html::Point;
 using html::Spacing;
 
+constexpr double kAboveAll = INFINITY;  // A mark at this height is drawn at the top of its plot.
+
 struct Series {
   std::string classes, name;
   std::vector<Point> points;
@@ -30,13 +32,15 @@ std::vector<Point> points_of(const std::vector<Series>& all) {
 std::vector<html::Key> draw_series(html::Plot& plot, const std::vector<Series>& all) {
   std::vector<html::Key> keys;
   for (const Series& series : all) {
-    if (series.points.empty()) continue;
     const std::string colour = series.classes.substr(0, series.classes.find(' '));
-    // FP32's is wide, so that it still shows under a curve that matches it.
-    plot.line(series.points, series.classes + (colour == "fp32" && all.size() > 2 ? " wide" : ""));
+    if (!series.points.empty()) {
+      // FP32's is wide, so that it still shows under a curve that matches it.
+      plot.line(series.points, series.classes + (colour == "fp32" && all.size() > 2 ? " wide" : ""));
+      keys.push_back({"stroke " + series.classes, series.name});
+    }
     if (series.points.size() == 1) plot.dot(series.points[0], colour, series.name);
-    for (const auto& [at, words] : series.marks) plot.dot(at, "ring " + colour, words);
-    keys.push_back({"stroke " + series.classes, series.name});
+    for (const auto& [at, words] : series.marks)
+      plot.dot({at.x, std::min(at.y, plot.y().high)}, "ring " + colour, words);
   }
   return keys;
 }
@@ -95,19 +99,20 @@ std::string layer_plot(const std::vector<std::string>& layers, const std::vector
 
 std::string layer_plots(const Report& report) {
   std::vector<std::string> layers;
+  std::map<std::string, std::size_t> places;  // Precisions need not list the same layers.
   std::vector<Series> errors;
   Series largest{"fp32", "in FP32"};
   for (const accuracy::PrecisionOutputs& outputs : report.outputs) {
     Series& series = errors.emplace_back(Series{name_of(outputs.precision), name_of(outputs.precision)});
-    for (std::size_t i = 0; i < outputs.layers.size(); ++i) {
-      const accuracy::LayerError& layer = outputs.layers[i];
-      const auto x = static_cast<double>(i);
-      if (i == layers.size()) layers.push_back(layer.name);
+    for (const accuracy::LayerError& layer : outputs.layers) {
+      const auto [place, is_new] = places.emplace(layer.name, layers.size());
+      if (is_new) layers.push_back(layer.name);
+      const auto x = static_cast<double>(place->second);
       if (layer.relative_error > 0) series.points.push_back({x, layer.relative_error.value_or(0)});
       if (outputs.precision == Precision::fp32 && layer.largest > 0)
         largest.points.push_back({x, layer.largest.value_or(0)});
-      if (layer.name == outputs.error.first_overflow && !series.points.empty())
-        series.marks.emplace_back(Point{x, series.points.back().y},
+      if (layer.name == outputs.error.first_overflow)
+        series.marks.emplace_back(Point{x, kAboveAll},
                                   fmt::format("{} overflows at {}", series.name, layer.name));
     }
   }

@@ -33,9 +33,8 @@ std::string largest_cell(const PrecisionOutputs& outputs) {
     if (!narrow || layer.type != DType::f32)
       largest = std::max(largest, layer.largest_in_fp32.value_or(INFINITY));
   }
-  return outputs.layers.empty()
-             ? ""
-             : fmt::format("{} ({:.3g}%)", three_digits(largest), 100 * largest / accuracy::kLargestHalf);
+  if (outputs.layers.empty()) return "";
+  return fmt::format("{} ({}%)", three_digits(largest), three_digits(100 * largest / accuracy::kLargestHalf));
 }
 
 std::string cosine_cell(const std::optional<double>& cosine) {
@@ -176,14 +175,18 @@ Table cosine_table(const accuracy::Gradients& gradients, std::size_t most_rows) 
   for (const accuracy::GradientAgreement& agreement : gradients.agreement) {
     table.header.push_back(name_of(agreement.precision) +
                            (agreement.loss_scale ? " at " + scale_text(*agreement.loss_scale) : ""));
+    const std::size_t column = all.size();
     all.push_back(cosine_cell(agreement.cosine));
     for (const accuracy::LayerCosine& layer : agreement.layers) {
-      cells.try_emplace(layer.name, 1, layer.name).first->second.push_back(cosine_cell(layer.cosine));
+      // A precision whose forward pass overflowed has no layers here.
+      auto& row = cells.try_emplace(layer.name, gradients.agreement.size() + 1, "-").first->second;
+      row[0] = layer.name;
+      row[column] = cosine_cell(layer.cosine);
       double& least = worst.try_emplace(layer.name, 1).first->second;
       least = std::min(least, layer.cosine.value_or(-2));
     }
   }
-  for (auto& [name, row] : cells) table.rows.emplace_back(std::move(row)).resize(all.size());
+  for (auto& [name, row] : cells) table.rows.push_back(std::move(row));
   std::ranges::stable_sort(table.rows, {}, [&](const auto& row) { return worst.at(row[0]); });
   table.rows.resize(std::min(most_rows, table.rows.size()));
   table.rows.insert(table.rows.begin(), all);

@@ -24,6 +24,14 @@ def test_a_script_gets_its_origin_a_cure_and_a_page(script):
     assert "def keep_fp32(module):" in (script.folder / "out/report.html").read_text()
 
 
+def test_a_precision_that_overflows_does_not_take_the_next_ones_cosines(script):
+    command = script.command("plain.py --gain 1e6")
+    done = script.ampbench("accuracy", "--precision=fp16,bf16", "--no-cure", "--", *command)
+    rows = [line.split() for line in done.stdout.split("Cosine with")[1].splitlines()]
+    (_, in_fp16, in_bf16) = next(row for row in rows if row[:1] == ["conv"])
+    assert in_fp16 == "-" and 0 < float(in_bf16) <= 1
+
+
 @pytest.mark.parametrize(
     ("mistakes", "cause"),
     [
