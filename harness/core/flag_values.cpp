@@ -1,7 +1,9 @@
 #include "harness/core/flag_values.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 namespace ampbench {
 
@@ -57,9 +59,34 @@ std::vector<Index> whole_list(const std::string& flag, const FlagTexts& texts) {
   return values;
 }
 
+namespace {
+
+bool names_a_secret(std::string_view name) {
+  const std::string last_word = folded(name.substr(name.find_last_of("-_.") + 1));
+  return std::ranges::count(std::array{"token", "key", "apikey", "secret", "password"}, last_word) > 0;
+}
+
+// Reports are made to be sent on, and a script's options may hold `--hf-token X` or `WANDB_API_KEY=X`.
+std::vector<std::string> without_secrets(std::vector<std::string> words) {
+  bool follows_its_flag = false;
+  for (std::string& word : std::span(std::ranges::find(words, "--"), words.end())) {
+    const std::size_t equals = word.find('=');
+    const bool is_flag = word.starts_with('-');
+    if (follows_its_flag && !is_flag) {
+      word = "HIDDEN";
+    } else if (equals != std::string::npos && names_a_secret(word.substr(0, equals))) {
+      word.replace(equals + 1, std::string::npos, "HIDDEN");
+    }
+    follows_its_flag = is_flag && equals == std::string::npos && names_a_secret(word);
+  }
+  return words;
+}
+
+}  // namespace
+
 std::string command_line(const std::vector<std::string>& arguments, const std::string& program) {
   std::string line = shell_word(program);
-  for (const std::string& argument : arguments) line += " " + shell_word(argument);
+  for (const std::string& argument : without_secrets(arguments)) line += " " + shell_word(argument);
   return line;
 }
 
