@@ -96,8 +96,9 @@ Comparison::Comparison(Runs base, Runs next, double threshold, bool all_required
   }
   const std::size_t shared = changes.shared.size();
   if (!changes.only_before.empty() || !changes.only_after.empty())
-    warnings.push_back(fmt::format("only {} cases are in both runs, of {} and {}", shared,
-                                   shared + changes.only_before.size(), shared + changes.only_after.size()));
+    warnings.push_back(fmt::format("only {} {} in both runs, of {} and {}", shared,
+                                   shared == 1 ? "case is" : "cases are", shared + changes.only_before.size(),
+                                   shared + changes.only_after.size()));
 }
 
 std::ptrdiff_t Comparison::regressions() const {
@@ -120,6 +121,13 @@ std::string Comparison::shortfall() const {
   if (was_cut_short(before) && !changes.only_after.empty())
     return "BASE was cut short, and " + lacks(changes.only_after, "NEW") +
            "; finish it with --resume, or run it again.";
+  const std::size_t expected = changes.shared.size() + changes.only_before.size();
+  if (std::ranges::any_of(after,
+                          [&](const Results& run) { return !run.complete && run.cases.size() < expected; }))
+    return "One of NEW's runs was cut short, and lacks cases; finish it with --resume, or run it again.";
+  if (requires_all && was_cut_short(after))
+    return "NEW was cut short, and --require-all asks for a whole run; finish it with --resume, or run it "
+           "again.";
   if (requires_all && !changes.only_before.empty())
     return "NEW " + lacks(changes.only_before, "BASE") + ", and --require-all asks for all of them.";
   return "";
@@ -132,6 +140,8 @@ std::vector<std::string> comparison_sentences(const Comparison& comparison) {
                                                  comparison.regressions(), shared.size(),
                                                  comparison.threshold_percent)};
   if (!comparison.shortfall().empty()) sentences.insert(sentences.begin(), comparison.shortfall());
+  if (comparison.shortfall().empty() && (was_cut_short(comparison.before) || was_cut_short(comparison.after)))
+    sentences.emplace_back("A run was cut short, so this covers only the cases and rounds that it finished.");
   const bool assumed = std::ranges::any_of(shared, &CaseChange::noise_is_assumed);
   for (const Doubt doubt : {Doubt::busy, Doubt::machine, Doubt::noise}) {
     if (const auto count = std::ranges::count(shared, doubt, &CaseChange::doubt))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace ampbench {
 namespace {
@@ -85,6 +86,20 @@ bool any_was_busy(const Copies& copies) {
   return std::ranges::any_of(copies, [](const Timed& timed) { return timed.run->shared_the_machine(); });
 }
 
+// Another process on the GPU may use any share of it, so that is never known to be alike.
+bool were_equally_busy(const Copies& before, const Copies& after) {
+  constexpr double kAlikeCores = 0.25;
+  const auto cores_of = [](const Timed& timed) { return timed.run->other_work.value_or(OtherWork{}).cores; };
+  const auto shared_a_gpu = [](const Timed& timed) {
+    return timed.run->other_work.value_or(OtherWork{}).gpu_processes > 0;
+  };
+  if (std::ranges::any_of(before, shared_a_gpu) || std::ranges::any_of(after, shared_a_gpu)) return false;
+  Copies all = before;
+  all.insert(all.end(), after.begin(), after.end());
+  const auto [calmest, busiest] = std::ranges::minmax(all, {}, cores_of);
+  return calmest.run->shared_the_machine() && cores_of(busiest) - cores_of(calmest) <= kAlikeCores;
+}
+
 bool is_one_kind_of_machine(const Timed& one, const Timed& other) {
   const DeviceInfo& first = one.run->platform.device;
   const DeviceInfo& second = other.run->platform.device;
@@ -114,7 +129,10 @@ void judge_step(CaseChange& change, const Copies& before, const Copies& after, d
       is_clear ? any_was_busy(own > 0 ? after : before) : any_was_busy(before) || any_was_busy(after);
   const bool looks_the_same = is_small && std::abs(step.percent()) <= threshold_percent;
   if (looks_the_same) return;
-  if (may_be_stalled) {
+  // Workers that all bore the same load show what it does, and a change far beyond that is the code's.
+  const bool dwarfs_the_load = !shift.from_few_workers && were_equally_busy(before, after) &&
+                               std::abs(shift.own()) > std::max(std::numbers::ln2, 3 * shift.margin(risk));
+  if (may_be_stalled && !dwarfs_the_load) {
     change.doubt = Doubt::busy;
   } else if (!is_one_kind_of_machine(before[0], after[0])) {
     change.doubt = Doubt::machine;

@@ -91,6 +91,43 @@ def test_a_run_that_was_cut_short_fails(ampbench, steady, left):
     ampbench("compare", cut, base, code=1)
 
 
+def test_a_cut_is_never_passed_over_in_silence(ampbench, steady):
+    base = steady("base")
+    late = steady("late", edit=lambda r: r.update(complete=False))
+    assert "A run was cut short" in words(ampbench("compare", base, late))
+    ampbench("compare", base, late, "--require-all", code=1)
+    early = steady("early", edit=lambda r: r.update(complete=False, cases=r["cases"][:2]))
+    assert "One of NEW's runs" in words(
+        ampbench("compare", "--base=base", "--new=base", f"--new={early}", code=1)
+    )
+
+
+def test_under_a_like_load_only_a_vast_change_counts(ampbench, steady):
+    def busy(name, code, cores=1, **more):
+        return steady(
+            name, code=code, edit=lambda r: r.update(other_work={"cores": cores, "of_cores": 2} | more)
+        )
+
+    base = busy("base", 1)
+    ampbench("compare", base, busy("sixfold", 6), code=1)
+    for new in busy("a half", 1.5), busy("busier", 6, cores=1.5), busy("gpu", 6, gpu_processes=1):
+        assert "Cannot tell for 6 cases" in words(ampbench("compare", base, new))
+
+
+def test_a_pipe_may_hold_a_trace_or_a_run(ampbench, steady):
+    (ampbench.folder / "t.json").write_text(json.dumps(healthy().kineto()))
+    (ampbench.folder / "bad").write_text("no JSON")
+
+    def compare(arguments):
+        command = ["bash", "-c", f'"$0" compare {arguments}', ampbench.path]
+        return subprocess.run(command, cwd=ampbench.folder, capture_output=True, text=True, check=False)
+
+    assert "0 of 1 cases" in compare("t.json <(cat t.json)").stdout
+    assert "0 of 6 cases" in compare(f"{steady('base')} - < base/results.json").stdout
+    refusal = compare("base - < bad").stderr
+    assert refusal.startswith("ampbench: standard input: ") and "/input" not in refusal
+
+
 def test_fewer_cases_fail_only_where_all_are_required(ampbench, steady):
     base, fewer = steady("base"), steady("fewer", edit=lambda r: r.update(cases=r["cases"][:3]))
     ampbench("compare", base, fewer)
@@ -142,3 +179,12 @@ def test_other_work_is_said_once_at_the_top(ampbench):
             other.kill()
     assert text.count("The machine was busy") == 1 and text.index("was busy") < text.index("linear:")
     assert (ampbench.folder / "out/report.html").read_text().count("The machine was busy") == 1
+
+
+def test_a_resumed_run_says_that_saved_cases_missed_workers(ampbench):
+    ampbench.quick_run("linear", "--budget=0.01", "--workers=2")
+    results = ampbench.results() | {"complete": False}
+    for case in results["cases"]:
+        case["workers"] = [case["workers"][0] | {"rounds": len(case["step_ms"]["samples"])}]
+    (ampbench.folder / "out/results.json").write_text(json.dumps(results))
+    assert "before all 2 workers had timed them" in words(ampbench("run", "--resume", "--out=out"))

@@ -45,7 +45,7 @@ Archive::Archive(const std::filesystem::path& path) : archive_(archive_read_new(
         archive_read_support_filter_bzip2, archive_read_support_format_tar, archive_read_support_format_zip,
         archive_read_support_format_raw})
     support(archive_.get());
-  open_ = archive_read_open_filename(archive_.get(), path.c_str(), kArchiveBlock) == ARCHIVE_OK;
+  if (archive_read_open_filename(archive_.get(), path.c_str(), kArchiveBlock) != ARCHIVE_OK) throw_damaged();
 }
 
 bool Archive::has_named_files() const {

@@ -25,7 +25,7 @@ class Archive {
 
  private:
   std::unique_ptr<archive, int (*)(archive*)> archive_;
-  bool open_ = false;
+  bool open_ = true;
   std::uint64_t unpacked_bytes_ = 0;
 };
 

@@ -1,8 +1,5 @@
 #include "harness/timeline/readers/read_trace.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -18,6 +15,7 @@
 #include "harness/timeline/readers/kineto_events.h"
 #include "harness/timeline/readers/nsys.h"
 #include "harness/timeline/readers/scratch_folder.h"
+#include "harness/timeline/readers/stream.h"
 #include "harness/timeline/readers/trace_limits.h"
 
 namespace ampbench::timeline {
@@ -161,23 +159,6 @@ std::vector<std::string> read_packed(const fs::path& path, const TraceVisitor& v
   return read_members(std::move(members), visit);
 }
 
-// Databases and archives are not read from front to back, so a pipe is saved first.
-void save_stream(const fs::path& from, const fs::path& to) {
-  const FileDescriptor input(from == "-" ? dup(STDIN_FILENO) : open(from.c_str(), O_RDONLY | O_CLOEXEC));
-  if (isatty(input.get()) != 0) throw InputError("it is a terminal; pipe a trace into it, or name a file");
-  const FileDescriptor output(open(to.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-  std::vector<char> block(1 << 20);
-  std::uint64_t total = 0;
-  while (const ssize_t count = read(input.get(), block.data(), block.size())) {
-    if (count < 0) throw InputError("{}; check the path", std::strerror(errno));
-    total += static_cast<std::uint64_t>(count);
-    if (total > kMaxJsonBytes)
-      throw InputError("it is over the limit of {}; record fewer steps", human_bytes(kMaxJsonBytes));
-    if (!write_all(output.get(), {block.data(), static_cast<std::size_t>(count)}))
-      throw InputError("there is no room to hold it; set TMPDIR to a folder that has");
-  }
-}
-
 std::vector<std::string> read_file_of_traces(const fs::path& path, const TraceVisitor& visit) {
   auto timeline = read_unpacked(path);
   if (!timeline) return read_packed(path, visit);
@@ -191,7 +172,7 @@ std::vector<std::string> read_traces(const fs::path& path, const TraceVisitor& v
   try {
     std::error_code ignored;
     if (path != "-" && fs::is_directory(path, ignored)) return read_folder(path, visit);
-    if (path != "-" && !fs::is_fifo(path, ignored)) return read_file_of_traces(path, visit);
+    if (!is_a_stream(path)) return read_file_of_traces(path, visit);
     const ScratchFolder folder;
     save_stream(path, folder.path() / "input");
     return read_file_of_traces(folder.path() / "input", visit);

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "harness/core/flag_values.h"
+#include "harness/timeline/readers/scratch_folder.h"
+#include "harness/timeline/readers/stream.h"
 #include "reports/documents/markdown.h"
 #include "reports/json/comparison_json.h"
 #include "reports/json/saved_runs.h"
@@ -27,13 +29,11 @@ struct CompareFlags {
 bool is_known_to_be_saved(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) return holds_saved_files(path);
-  // A pipe can be read only once.
-  return path.filename() == "results.json" || path.filename() == "explain.json" ||
-         std::filesystem::is_fifo(path, ignored);
+  return path.filename() == "results.json" || path.filename() == "explain.json";
 }
 
 // A trace and a saved run can both be any JSON file, so one that is no trace is read as the other.
-std::vector<Results> runs_at(const std::string& path) {
+std::vector<Results> runs_in_file(const std::string& path) {
   if (is_known_to_be_saved(path)) return read_runs_or_explanations(path);
   std::string explained;
   try {
@@ -41,13 +41,29 @@ std::vector<Results> runs_at(const std::string& path) {
   } catch (const InputError&) {
     const std::set<std::string> only_traces{".gz",  ".zst", ".xz",     ".bz2",
                                             ".zip", ".tar", ".sqlite", ".nsys-rep"};
-    if (path == "-" || only_traces.contains(std::filesystem::path(path).extension())) throw;
+    if (only_traces.contains(std::filesystem::path(path).extension())) throw;
     return read_runs_or_explanations(path);
   }
   try {
     return parse_saved(explained).runs;
   } catch (const InputError& error) {
     throw InputError("{}: {}", path, error.what());
+  }
+}
+
+// A pipe can be read only once, so it is saved first.
+std::vector<Results> runs_at(const std::string& path) {
+  if (!timeline::is_a_stream(path)) return runs_in_file(path);
+  const timeline::ScratchFolder folder;
+  const std::string copy = folder.path() / "input";
+  try {
+    timeline::save_stream(path, copy);
+    return runs_in_file(copy);
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    const std::size_t name = message.find(copy + ": ");
+    throw InputError("{}: {}", path == "-" ? "standard input" : path,
+                     name == std::string::npos ? message : message.substr(name + copy.size() + 2));
   }
 }
 

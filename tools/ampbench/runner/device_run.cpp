@@ -48,6 +48,19 @@ bool has_started_cuda() {
       });
 }
 
+// What was saved stays as it is, though its later workers never ran.
+void note_missed_workers(const std::vector<Job>& jobs, Results& results) {
+  if (jobs.empty() || results.resumed.empty() || !results.complete) return;
+  const auto count = std::ranges::count_if(results.cases, [&](const CaseResult& result) {
+    return result.timing && std::ssize(result.timing->workers) < jobs[0].workers;
+  });
+  const std::string note = fmt::format(
+      "{} case(s) were saved before all {} workers had timed them, so `compare` knows less of their noise. "
+      "For a baseline, run again with --overwrite.",
+      count, jobs[0].workers);
+  if (count > 0 && std::ranges::count(results.notes, note) == 0) results.notes.push_back(note);
+}
+
 std::vector<Job> jobs_for(const RunRequest& request, const Axes& axes, const Job& common, bool on_gpu) {
   if (common.replay) return {traced_job(axes, common, on_gpu)};
   if (request.own_cases.empty()) return plan_jobs(request.sources, axes, common, on_gpu);
@@ -123,6 +136,7 @@ int DeviceRun::measure() {
     stopped_by = error.what();
   }
   other_work.look_at(results_.platform.device, has_started_cuda() ? 1 : 0);
+  note_missed_workers(jobs_, results_);
   // Of a run that is resumed, the busier part counts.
   if (!was_complete && !results_.shared_the_machine()) results_.other_work = other_work.read();
   try {
