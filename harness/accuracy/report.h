@@ -128,6 +128,7 @@ struct Report {
   unsigned seed = 0;
   Shape input_shape;
   bool real_weights = false, real_input = false;
+  std::vector<std::string> unlike_the_checkpoint;  // Saved only as a part of the verdict.
   std::string verdict;
   std::vector<Finding> findings;
   std::vector<std::string> notes;

@@ -85,23 +85,24 @@ Checkpoint::Checkpoint(const fs::path& path) {
   }
 }
 
-void Checkpoint::require_heads_of(const Variables& variables) const {
+ModelConfig Checkpoint::config() const {
   const fs::path path = folder_ / "config.json";
-  if (std::error_code ignored; !fs::exists(path, ignored)) return;
-  const auto config =
+  if (std::error_code ignored; !fs::exists(path, ignored)) return {};
+  const auto json =
       nlohmann::json::parse(read_file(path, kLargestIndex), nullptr, /*allow_exceptions=*/false);
-  // Only where it describes this width, since a folder may hold another model's weights too.
-  const auto differs = [&](const char* key, const char* variable) {
-    return config.contains(key) && config[key].is_number() && variables.contains(variable) &&
-           config[key] != variables.at(variable);
+  const auto number = [&](const char* key, const char* older_key) -> std::optional<double> {
+    for (const char* name : {key, older_key}) {
+      if (json.contains(name) && json[name].is_number()) return json[name].get<double>();
+    }
+    return std::nullopt;
   };
-  if (differs("n_embd", "width") || differs("hidden_size", "width")) return;
-  for (const char* key : {"n_head", "num_attention_heads"}) {
-    if (differs(key, "heads"))
-      throw InputError(
-          "the config.json beside it has {0} attention heads, and the workload {1}; pass --set heads={0}",
-          config[key].dump(), variables.at("heads"));
+  ModelConfig config{.width = number("hidden_size", "n_embd"),
+                     .heads = number("num_attention_heads", "n_head"),
+                     .layers = number("num_hidden_layers", "n_layer")};
+  for (const char* name : {"hidden_act", "activation_function"}) {
+    if (json.contains(name) && json[name].is_string()) config.activation = json[name];
   }
+  return config;
 }
 
 void Checkpoint::read_shards(const fs::path& index) {

@@ -3,20 +3,25 @@
 #pragma once
 
 #include <list>
+#include <optional>
 
 #include "harness/checkpoint/mapped_file.h"
 #include "harness/checkpoint/safetensors.h"
-#include "harness/core/flag_values.h"
 
 namespace ampbench {
+
+// What a config.json of Hugging Face's beside the weights says, where there is one.
+struct ModelConfig {
+  std::optional<double> width, heads, layers;
+  std::string activation;
+};
 
 class Checkpoint {
  public:
   explicit Checkpoint(const std::filesystem::path& path);  // Throws InputError.
 
   [[nodiscard]] const StoredTensors& tensors() const { return tensors_; }
-  // No tensor's shape shows a wrong number of heads, but a config.json does. Throws InputError.
-  void require_heads_of(const Variables& variables) const;
+  [[nodiscard]] ModelConfig config() const;
 
  private:
   void read_shards(const std::filesystem::path& index);

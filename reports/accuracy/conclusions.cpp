@@ -205,6 +205,11 @@ void conclude(Report& report) {
   }
   for (const Curve& curve : report.training) judge_curve(report, curve, harms);
   report.verdict = verdict_of(report, harms);
+  if (!report.unlike_the_checkpoint.empty()) {
+    report.verdict = fmt::format(
+        "This is not the checkpoint's model: its config.json has {}. For the workload as it is: {}",
+        join(report.unlike_the_checkpoint, "; "), report.verdict);
+  }
   if (report.subject == SubjectKind::pytorch) {
     report.verdict = model_verdict(report, report.verdict);
     report.findings = script_findings(report);

@@ -32,6 +32,11 @@ std::string leading_words(const Explanation& explanation) {
       (tier < Tier::costs_time ||
        (tier == Tier::costs_time && explanation.holes[0].ms > first->ms.value_or(0))))
     return "No known cause explains the largest loss: " + explanation.holes[0].text;
+  if (first != nullptr && is_cause(*first, Cause::input_bound)) {
+    const double share = first->ms.value_or(0) / explanation.trace.profile.step_ms;
+    if (share > 0 && share < 0.25)
+      return fmt::format("Waiting for input takes {:.0f}% of the time", 100 * share);
+  }
   if (first != nullptr) return headline_of(*first);
   if (hides_skipped_steps(explanation.trace))
     return "No cause was found, but a fused optimizer hides whether the scaler skips steps";
@@ -186,8 +191,10 @@ Explanation explain(Analysis trace, std::optional<Analysis> baseline, std::optio
 }
 
 std::vector<std::pair<std::string, std::string>> summary_lines(const Explanation& explanation) {
-  std::vector<std::pair<std::string, std::string>> lines{{"Precision", explanation.precision_sentence},
-                                                         {"AMP could gain", explanation.headroom_sentence}};
+  std::vector<std::pair<std::string, std::string>> lines{{"Precision", explanation.precision_sentence}};
+  // A pair has measured that.
+  if (explanation.headroom || !explanation.change)
+    lines.emplace_back("AMP could gain", explanation.headroom_sentence);
   if (explanation.trace.gpu && explanation.rates.coverage >= 0.5)
     lines.emplace_back("Achieved", rate_sentence(explanation.rates));
   if (explanation.ranks)

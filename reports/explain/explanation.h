@@ -36,7 +36,7 @@ struct Explanation {
   Rates rates;
   std::vector<std::string> caveats;  // What could change the verdict, and so goes on the first screen.
   std::vector<std::string> limits;   // What else cannot be told, and how to record it.
-  std::string script_name;           // Where `explain` recorded the trace itself.
+  std::string name;                  // From --name, or of the script that `explain` recorded.
 };
 Explanation explain(timeline::Analysis trace, std::optional<timeline::Analysis> baseline,
                     std::optional<timeline::Ranks> ranks = std::nullopt);

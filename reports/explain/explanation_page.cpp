@@ -30,9 +30,10 @@ std::string traced_subject(const Explanation& explanation) {
   const std::string device = traced_device(explanation.trace);
   if (explanation.baseline) {
     const std::string first = traced_device(*explanation.baseline);
-    return "Two traces on " + (first == device ? device : first + " and " + device);
+    return (explanation.name.empty() ? "Two traces" : "Two traces of " + explanation.name) + " on " +
+           (first == device ? device : first + " and " + device);
   }
-  const std::string name = !explanation.script_name.empty()       ? explanation.script_name
+  const std::string name = !explanation.name.empty()              ? explanation.name
                            : !explanation.trace.case_name.empty() ? explanation.trace.case_name
                            : explanation.ranks
                                ? fmt::format("Traces of {} ranks", explanation.ranks->list.size())
@@ -99,7 +100,14 @@ std::string cpu_operation_bars(const timeline::Analysis& trace) {
   }
   while (longest.size() > kMostOperations) longest.erase(std::prev(longest.end()));
   if (longest.empty()) return "";
-  html::BarChart chart(html::scale_up_to(longest.begin()->first));
+  // A loader spends its time in Python, or asleep, and not in operations.
+  const double loader_ms = trace.clues.loader_ms;
+  html::BarChart chart(html::scale_up_to(std::max(loader_ms, longest.begin()->first)));
+  if (loader_ms > std::prev(longest.end())->first) {
+    chart.add_row({.label = "waiting for the DataLoader",
+                   .marks = chart.bar(0, loader_ms, name_of(Phase::input), "the DataLoader"),
+                   .figure = share_text(loader_ms, trace.profile.step_ms)});
+  }
   for (const auto& [ms, key] : longest) {
     const std::string label = fmt::format("{}, {}", shortened(key.first, 48), name_of(key.second));
     chart.add_row({.label = label,

@@ -9,11 +9,9 @@ namespace {
 std::string first_screen(const Explanation& explanation, bool bold) {
   constexpr std::size_t kLabelWidth = 16;
   std::string text = emphasised(wrapped(explanation.verdict), bold);
+  if (explanation.baseline) text += wrapped("First: " + trace_sentence(*explanation.baseline) + ".");
   text +=
-      wrapped(explanation.baseline ? fmt::format("From {}, and {}.", trace_sentence(*explanation.baseline),
-                                                 trace_sentence(explanation.trace))
-                                   : fmt::format("From {}.", trace_sentence(explanation.trace))) +
-      "\n";
+      wrapped((explanation.baseline ? "Second: " : "From ") + trace_sentence(explanation.trace) + ".") + "\n";
   for (const auto& [label, line] : summary_lines(explanation))
     text += wrapped(line, fmt::format("{:{}}", label + ":", kLabelWidth), std::string(kLabelWidth, ' '));
   const auto leading =

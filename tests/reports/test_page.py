@@ -146,6 +146,11 @@ def test_a_long_step_keeps_its_time_in_a_bounded_number_of_spans(explained):
     assert sum(float(width) for width, _ in spans) == pytest.approx(51.1, rel=0.01)
 
 
+def test_a_trace_can_be_given_its_models_name(page, repo):
+    path = page("explain", repo / "tests/harness/timeline/cases/mlp-bf16.json.gz", "--name=<b>bird")
+    assert heading(path).startswith("<b>bird on a CPU") and "<b>bird" not in path.read_text()
+
+
 def test_a_trace_with_no_gpu_shows_its_operations(page, repo):
     path = page("explain", repo / "tests/harness/timeline/cases/mlp-bf16.json.gz")
     assert "on a CPU" in heading(path) and "<title>aten::linear</title>" in path.read_text()

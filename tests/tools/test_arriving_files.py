@@ -47,6 +47,13 @@ def test_any_compression_in_a_file_or_a_pipe(ampbench, explained, pack):
     )
 
 
+def test_a_file_that_was_cut_short_is_called_so(ampbench):
+    (ampbench.folder / "t.bz2").write_bytes(bz2.compress(TRACE)[:-100])
+    assert "cut short" in ampbench("explain", "t.bz2", code=2).stderr
+    (ampbench.folder / "t.json").write_bytes(TRACE[:-100])
+    ampbench("explain", "t.json", "--fail-on=incomplete-trace", code=1)
+
+
 def test_a_zip_from_a_mac(ampbench, explained):
     with zipfile.ZipFile(ampbench.folder / "a.zip", "w") as archive:
         archive.writestr("__MACOSX/._t.json", "resource fork")
@@ -145,6 +152,24 @@ def test_a_folders_config_shows_a_wrong_number_of_heads(ampbench, sharded):
     assert "pass --set heads=2" in sharded("model", code=2).stderr
     (ampbench.folder / "model/config.json").write_text('{"n_head": 4}')
     sharded("model")
+
+
+@pytest.mark.parametrize(
+    ("config", "difference"),
+    [
+        ({"n_layer": 2, "activation_function": "relu"}, None),
+        ({"n_layer": 12}, "12 layers, and the workload 2"),
+        ({"hidden_act": "gelu_new"}, "GELU, and the workload ReLU"),
+    ],
+)
+def test_the_verdict_says_if_the_config_is_of_another_model(ampbench, sharded, config, difference):
+    with open(ampbench.folder / "m.toml", "a") as workload:
+        workload.write('[[layer]]\nkind = "relu"\n[variables]\nlayers = 2\n')
+    (ampbench.folder / "model/config.json").write_text(json.dumps(config))
+    sharded("model")
+    verdict = json.loads((ampbench.folder / "out/accuracy.json").read_text())["verdict"]
+    assert verdict.startswith("This is not the checkpoint's model") == (difference is not None)
+    assert difference is None or difference in verdict
 
 
 def test_weights_that_cannot_be_read_are_named(ampbench, sharded):

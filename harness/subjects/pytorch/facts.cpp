@@ -49,6 +49,7 @@ ScriptFacts facts_from(const Json& description) {
   field("optimizer_impl", facts.own.optimizer_impl);
   field("compile", facts.own.compile);
   field("autocast", facts.autocast);
+  field("lacks_cuda_for_autocast", facts.lacks_cuda_for_autocast);
   field("has_scaler", facts.has_scaler);
   field("matmul_tf32", facts.matmul_tf32);
   field("cudnn_tf32", facts.cudnn_tf32);

@@ -31,6 +31,7 @@ struct ScriptFacts {
   // The script's own choices. Its precision is as-is.
   StepSettings own{.precision = Precision::as_is};
   std::optional<Precision> autocast;
+  bool lacks_cuda_for_autocast = false;  // It has a CUDA autocast region, and runs on a CPU.
   bool has_scaler = false, matmul_tf32 = false, cudnn_tf32 = false;
 
   std::string no_fp16;  // Why this PyTorch has none on the device. Empty if it has.

@@ -93,6 +93,7 @@ class Autocast:
         self.precision = "as-is"
         self.learning = True
         self.own_types: set[tuple[str, torch.dtype]] = set()
+        self.names_cuda = False  # In a region that is not written as off.
         self.thread = threading.get_ident()
         self.paused = False  # In backward, whose regions only repeat what forward had.
         self.moved_bce = False
@@ -158,6 +159,7 @@ class Autocast:
         original(region, *args, **kwargs)
         if self.learning and not region._enabled and not _is_written_as_false():
             self._switches.add(region)
+            self.names_cuda = self.names_cuda or region.device == "cuda"
 
     def _enter(self, original: Function, region: Any) -> Any:
         entered = original(region)

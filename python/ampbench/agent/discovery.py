@@ -117,6 +117,7 @@ def describe(loop: Loop, models: Models, device: Cpu) -> dict[str, Any]:
         "no_fp16": fp16_refusal(device.type),
         "uses_lbfgs": any("LBFGS" in class_names(optimizer) for optimizer in optimizers),
         "autocast": own_types[0] if own_types else None,
+        "lacks_cuda_for_autocast": loop.autocast.names_cuda and device.type == "cpu",
         "has_scaler": loop.own_scaler is not None,
         "matmul_tf32": matmul_tf32,
         "cudnn_tf32": cudnn_tf32,

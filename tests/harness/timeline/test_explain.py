@@ -227,5 +227,6 @@ def test_a_cpu_trace_says_what_it_cannot_tell(ampbench, recorded):
 def test_fail_on_exits_1_only_for_a_cause_that_fires(ampbench, recorded):
     ampbench("explain", recorded("zero-before-step"), "--fail-on=input-bound,loop-order", code=1)
     ampbench("explain", recorded("correct"), "--fail-on=loop-order")
+    assert "never finds rounding" in ampbench("explain", recorded("correct"), "--fail-on=rounding").stderr
     misspelt = ampbench("explain", recorded("correct"), "--fail-on=loop-ordre", code=2)
     assert "did you mean 'loop-order'" in misspelt.stderr

@@ -1,4 +1,5 @@
 #include "reports/accuracy/accuracy.h"
+#include "harness/accuracy/config_check.h"
 #include "harness/accuracy/outputs.h"
 #include "harness/accuracy/script_check.h"
 #include "harness/accuracy/tf32.h"
@@ -76,7 +77,7 @@ void read_files(const AccuracyFlags& flags, accuracy::Subject& subject, Report& 
   std::vector<std::string> unused;
   naming_the_file("--weights", flags.weights, [&] {
     const Checkpoint checkpoint(flags.weights);
-    checkpoint.require_heads_of(subject.workload.root.variables());
+    report.unlike_the_checkpoint = accuracy::differences_from(checkpoint.config(), subject.workload);
     subject.weights = accuracy::weights_for(subject.workload, checkpoint.tensors(), unused);
   });
   if (!unused.empty())
@@ -209,8 +210,14 @@ int check_users_model(const AccuracyFlags& flags, const std::vector<std::string>
   return all_ran ? fail_on.exit_code(report.findings) : kFailed;
 }
 
+bool is_about_accuracy(Cause cause) {
+  using enum Cause;
+  return std::ranges::count(std::array{overflow, rounding, low_precision_weights, loop_order, scaler_misuse},
+                            cause) > 0;
+}
+
 int check_accuracy(const AccuracyFlags& flags, const std::vector<std::string>& arguments) {
-  const FailOn fail_on(flags.fail_on);
+  const FailOn fail_on(flags.fail_on, is_about_accuracy);
   if (flags.script.given()) return check_users_model(flags, arguments, fail_on);
   flags.script.refuse_without_script();
   if (flags.no_cure || flags.mode != "train")

@@ -15,12 +15,14 @@ int explain_script(ExplainFlags flags, const ScriptFlags& script_flags, const Fa
   // Claimed now, so that an earlier report there is refused before the script runs.
   std::optional<OutputFolder> out;
   if (!flags.out.empty()) script.out = out.emplace(flags.out, flags.overwrite, "explain.json").path();
-  return with_trace_as_written(script, [&](const std::filesystem::path& trace) {
-    out.reset();
-    flags.traces = {trace.string()};
-    flags.script_name = script.subject_name();
-    return explain_traces(flags, fail_on);
-  });
+  return with_trace_as_written(script,
+                               [&](const std::filesystem::path& trace, std::vector<std::string> caveats) {
+                                 out.reset();
+                                 flags.traces = {trace.string()};
+                                 flags.name = script.subject_name();
+                                 flags.caveats = std::move(caveats);
+                                 return explain_traces(flags, fail_on);
+                               });
 }
 
 }  // namespace
@@ -40,8 +42,9 @@ Command explain_command() {
        {"--out", "DIR", "Write report.html and explain.json there", &flags->out},
        {"--overwrite", "", "Replace an earlier report in --out", &flags->overwrite}},
       [flags, script] {
-        script->refuse_without_script();
-        const FailOn fail_on(flags->fail_on);
+        script->refuse_without_script(/*may_have_name=*/true);
+        flags->name = script->name();
+        const FailOn fail_on(flags->fail_on, [](Cause cause) { return traits_of(cause).rule != nullptr; });
         return script->given() ? explain_script(*flags, *script, fail_on) : explain_traces(*flags, fail_on);
       }};
   script->add_to(command);

@@ -74,7 +74,8 @@ int explain_traces(const ExplainFlags& flags, const FailOn& fail_on) {
     throw InputError(
         "name one trace, or an FP32 trace and then an AMP one; for a job's ranks, name their folder");
   std::vector<Explanation> all = explanations_of(flags.traces);
-  all.at(0).script_name = flags.script_name;
+  all.at(0).name = flags.name;
+  all[0].caveats.insert(all[0].caveats.begin(), flags.caveats.begin(), flags.caveats.end());
   std::optional<OutputFolder> out;
   if (!flags.out.empty()) out.emplace(flags.out, flags.overwrite, "explain.json");
   fmt::print("{}", flags.json       ? json_of_all(all)
@@ -85,8 +86,11 @@ int explain_traces(const ExplainFlags& flags, const FailOn& fail_on) {
     fmt::print(flags.json ? stderr : stdout, "\nReport: {}\n", printable(out->report_path().string()));
   }
   std::vector<Finding> findings;
-  for (const Explanation& one : all)
+  for (const Explanation& one : all) {
     findings.insert(findings.end(), one.findings.begin(), one.findings.end());
+    // It is shown as a warning, since the steps that are left may well be whole.
+    if (one.trace.cut_short) findings.push_back(finding_of(Cause::incomplete_trace, {}));
+  }
   return fail_on.exit_code(findings);
 }
 

@@ -13,7 +13,8 @@ struct ExplainFlags {
   std::string out;
   bool json = false, overwrite = false;
   std::string fail_on;
-  std::string script_name;  // Where the trace is of a script that was just run.
+  std::string name;                  // Of the model, for the page.
+  std::vector<std::string> caveats;  // Of a script that was just run.
 };
 
 int explain_traces(const ExplainFlags& flags, const FailOn& fail_on);

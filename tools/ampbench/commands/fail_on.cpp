@@ -11,7 +11,7 @@ Flag fail_on_flag(std::string& list) {
   return {"--fail-on", "CAUSE,...", "Exit with 1 if one of these causes is found", &list};
 }
 
-FailOn::FailOn(std::string_view list) {
+FailOn::FailOn(std::string_view list, const std::function<bool(Cause)>& is_looked_for) {
   std::vector<std::string> names;
   for (const CauseTraits& traits : all_causes()) names.emplace_back(traits.name);
   for (const std::string& given : split(list, ',')) {
@@ -19,6 +19,9 @@ FailOn::FailOn(std::string_view list) {
     if (found == names.end())
       throw InputError("--fail-on: there is no cause '{}'{}", given, suggestion(given, names));
     const Cause cause = cause_named(*found)->cause;
+    if (!is_looked_for(cause))
+      fmt::print(stderr, "ampbench: warning: --fail-on: this command never finds {}, so that cannot fail\n",
+                 *found);
     if (std::ranges::count(causes_, cause) == 0) causes_.push_back(cause);
   }
 }

@@ -12,8 +12,8 @@ Flag fail_on_flag(std::string& list);
 
 class FailOn {
  public:
-  // Throws InputError for a name that is no cause.
-  explicit FailOn(std::string_view list);
+  // Throws InputError for a name that is no cause, and warns of one that this command never looks for.
+  FailOn(std::string_view list, const std::function<bool(Cause)>& is_looked_for);
 
   // Names on stderr those listed that are among the findings.
   [[nodiscard]] int exit_code(std::span<const Finding> findings) const;

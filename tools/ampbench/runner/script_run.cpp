@@ -110,6 +110,13 @@ void measure_cases(pytorch::Stepper& stepper, const ScriptRequest& request, Resu
   }
 }
 
+std::vector<std::string> caveats_of(const pytorch::ScriptFacts& facts) {
+  if (!facts.lacks_cuda_for_autocast) return {};
+  return {
+      "On a CPU, the script's CUDA autocast and GradScaler do nothing, so as written it ran without them. "
+      "`ampbench accuracy` checks them with no GPU."};
+}
+
 // The one that the verdict names: a clear gain, or else the baseline.
 const CaseResult* case_to_advise_on(const std::vector<CaseResult>& cases) {
   const CaseResult* best = nullptr;
@@ -163,7 +170,8 @@ int carry_out(const ScriptRequest& request) {
   }
   results.other_work = other_work.read();
   session.stop(/*for_good=*/true);
-  results.notes = stepper.notes();
+  results.notes = caveats_of(stepper.facts());
+  std::ranges::move(stepper.notes(), std::back_inserter(results.notes));
   // Before saving, since the terminal may turn out to be the only copy.
   fmt::print("{}", terminal_report(results, wants_bold()));
   out.save(results);
@@ -175,8 +183,7 @@ int carry_out(const ScriptRequest& request) {
   return stepper.script_crashed() || count(Status::failed) > 0 || count(Status::ok) == 0 ? kFailed : kDone;
 }
 
-int with_trace_as_written(const pytorch::ScriptOptions& script,
-                          const std::function<int(const std::filesystem::path&)>& use) {
+int with_trace_as_written(const pytorch::ScriptOptions& script, const TraceUse& use) {
   defer_interrupts(SecondSignal::is_deferred);
   pytorch::Session session(script);
   pytorch::Stepper stepper(session);
@@ -190,7 +197,7 @@ int with_trace_as_written(const pytorch::ScriptOptions& script,
   }).record();
   session.stop(/*for_good=*/true);
   for (const std::string& note : stepper.notes()) fmt::print(stderr, "{}", wrapped(note));
-  return use(trace);
+  return use(trace, caveats_of(stepper.facts()));
 }
 
 }  // namespace ampbench

@@ -19,7 +19,7 @@ struct ScriptRequest {
 int carry_out(const ScriptRequest& request);
 
 // Profiles a few steady steps of the script as written, and hands `use` the trace, which stays in script.out.
-int with_trace_as_written(const pytorch::ScriptOptions& script,
-                          const std::function<int(const std::filesystem::path&)>& use);
+using TraceUse = std::function<int(const std::filesystem::path& trace, std::vector<std::string> caveats)>;
+int with_trace_as_written(const pytorch::ScriptOptions& script, const TraceUse& use);
 
 }  // namespace ampbench

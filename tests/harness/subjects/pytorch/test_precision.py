@@ -3,6 +3,7 @@
 import csv
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -184,3 +185,24 @@ def test_advice_is_measured_and_has_its_lines(script):
     assert all(entry["speedup"]["paired"] for entry in advice)
     assert tried["compile"]["code"] == "model = torch.compile(model)\n"
     assert tried["fused-optimizer"]["code"] == "optimizer = torch.optim.AdamW(..., fused=True)\n"
+
+
+CUDA_SCRIPT = """import torch
+model = torch.nn.Linear(4, 4)
+optimizer = torch.optim.SGD(model.parameters(), 0.01)
+while True:
+    with torch.autocast("cuda"):
+        loss = model(torch.ones(2, 4)).square().mean()
+    loss.backward()
+    optimizer.step()
+    optimizer.zero_grad()
+"""
+
+
+def test_a_report_says_that_cuda_autocast_was_off_and_holds_no_secret(script):
+    (script.folder / "train.py").write_text(CUDA_SCRIPT)
+    options = ["--hf_token", "hush1", "--api-key=hush2", "wandb.key=hush3", "--max_tokens", "512"]
+    script.run("--precision as-is", [sys.executable, "train.py", *options])
+    assert "CUDA autocast and GradScaler do nothing" in script.text
+    assert script.results["command"].endswith("--max_tokens 512")
+    assert not [path for path in (script.folder / "out").glob("*.*") if b"hush" in path.read_bytes()]
