@@ -96,7 +96,8 @@ std::optional<std::string> script_verdict(const WorkloadGroup& group) {
         own_ms, best->label, speedup.median, interval);
   }
   return fmt::format(
-      "Nothing is faster than your code as written, at {} ms a step: the nearest is {} at {:.2f}x ({}).",
+      "Nothing is faster than your code as written, at {} ms a step: the best change tried is {}, at {:.2f}x "
+      "({}).",
       own_ms, best->label, speedup.median, interval);
 }
 

@@ -86,7 +86,7 @@ std::vector<std::string> device_sentences(const Section& section) {
     const bool overlap =
         bests[0].entry->result->timing->step_ms.high >= bests[1].entry->result->timing->step_ms.low;
     sentences.push_back(fmt::format(
-        "{}{}{} has the shortest {}: {} ms in {}. {} takes {:.2f}x as long in {}{}.",
+        "{}{}{} has the shortest {}: {} ms ({}). {} takes {:.2f}x as long at its best ({}){}.",
         scale.empty() ? "" : "At " + scale,
         mode == Mode::infer ? " in inference, " : (scale.empty() ? "" : ", "), bests[0].part->device,
         bests[0].entry->result->model ? "modelled lower bound" : "step", milliseconds_text(bests[0].ms()),

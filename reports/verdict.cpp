@@ -81,9 +81,13 @@ std::string timing_verdict(const WorkloadGroup& group) {
            fmt::format(" The shortest step is {}'s, at {} ms.", quickest->label,
                        milliseconds_text(quickest->result->timing->step_ms.median));
   }
-  return fmt::format("{} {} {} ms a step. A speed-up needs fp32 and another precision.", quickest->label,
+  const bool all_ran = std::ranges::all_of(
+      group.cases, [](const LabelledCase& entry) { return entry.result->timing.has_value(); });
+  return fmt::format("{} {} {} ms a step. {}", quickest->label,
                      quickest->result->model ? "has a modelled lower bound of" : "takes",
-                     milliseconds_text(quickest->result->timing->step_ms.median));
+                     milliseconds_text(quickest->result->timing->step_ms.median),
+                     all_ran ? "A speed-up needs fp32 and another precision."
+                             : "There is no speed-up, since other cases did not run.");
 }
 
 }  // namespace

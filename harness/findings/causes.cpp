@@ -10,7 +10,7 @@ namespace {
 using enum Tier;
 
 constexpr CauseTraits kCauses[] = {
-    {Cause::loop_order, "loop-order", "The training loop is out of order", breaks_training,
+    {Cause::loop_order, "loop-order", "The training loop's calls are in the wrong order", breaks_training,
      rules::loop_order},
     {Cause::overflow, "overflow", "FP16 overflows", loses_steps, rules::overflow, "FP16 may be overflowing"},
     {Cause::input_bound, "input-bound", "The input pipeline is the limit", costs_time, rules::input_bound},

@@ -56,7 +56,10 @@ std::map<timeline::ChangePart, double> timed_parts(const Profiled& pass) {
   using enum timeline::ChangePart;
   std::map<timeline::ChangePart, double> parts = timeline::change_between({}, pass.analysis).parts;
   double excess = -pass.timed_ms;
-  for (auto& entry : parts) excess += entry.second *= to_timed(pass);
+  for (auto& [part, ms] : parts) {
+    ms *= to_timed(pass);
+    excess += ms;
+  }
   // What the profiler adds to a GPU's step is idle time.
   const double less_idle = std::clamp(excess, 0.0, std::max(0.0, parts[idle]));
   parts[idle] -= less_idle;

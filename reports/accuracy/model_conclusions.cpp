@@ -83,9 +83,9 @@ std::string headroom_words(const Report& report) {
     return fmt::format(" FP16 overflows at {}, but on this batch what follows absorbs it.",
                        place_words(*place));
   const double share = *fp16->peak->value / accuracy::kLargestHalf;
-  return fmt::format(" On this batch FP16 reaches {}, or {} of its limit, in {}{}.",
+  return fmt::format(" On this batch FP16's largest value is {}, or {} of its limit, in {}{}.",
                      three_digits(fp16->peak->value), percent_text(share),
-                     fp16->peak->module.empty() ? place_words(*fp16->peak) : fp16->peak->module,
+                     fp16->peak->module.empty() ? place_words(*fp16->peak) : "module " + fp16->peak->module,
                      share > 0.25 ? ", so another batch may overflow" : "");
 }
 
@@ -116,7 +116,8 @@ std::string origin_text(const Report& report, const accuracy::PrecisionOutputs& 
 
 std::string kept_text(const accuracy::Cure& cure) {
   const std::size_t count = cure.keep_fp32.size();
-  return count <= 2 ? join(cure.keep_fp32, " and ") : fmt::format("{} modules", count);
+  if (count > 2) return fmt::format("{} modules", count);
+  return (count == 1 ? "module " : "modules ") + join(cure.keep_fp32, " and ");
 }
 
 std::string cure_advice(const Report& report, const accuracy::Cure& cure) {
@@ -124,7 +125,8 @@ std::string cure_advice(const Report& report, const accuracy::Cure& cure) {
                                  kept_text(cure), error_words(cure.error));
   if (const auto& wanted = report.outputs[0].error.loss; cure.error.loss && wanted)
     text += fmt::format(", and a loss of {:.5g} against FP32's {:.5g}", *cure.error.loss, *wanted);
-  if (!cure.cost_ms || !cure.uncured_ms) return text + ". Its cost in time needs a device that has the type";
+  if (!cure.cost_ms || !cure.uncured_ms)
+    return text + ". To see what that costs in time, run this on a GPU that has the type";
   return text + fmt::format(". On this {} it changes forward and backward, of {} ms, by {:+.3g} ms",
                             report.platform.device.kind == "cpu" ? "CPU" : "GPU",
                             milliseconds_text(*cure.uncured_ms), *cure.cost_ms);

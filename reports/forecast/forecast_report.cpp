@@ -39,6 +39,7 @@ std::string interval_chart(const Section& section) {
     for (const LabelledCase& entry : part.group.cases) {
       const Forecast* forecast = forecast_in(*entry.result);
       if (forecast == nullptr || !(forecast->step_ms.low > 0) || rows.size() == html::kMostRows) continue;
+      if (says_nothing_new(entry, part.group)) continue;
       rows.emplace_back(&part, &entry);
       least = std::min(least, forecast->step_ms.low);
       most = std::max(most, forecast->step_ms.high);

@@ -65,19 +65,6 @@ std::vector<std::string> forecast_row(const LabelledCase& entry) {
       forecast != nullptr && forecast->limit != "gpu" ? (forecast->limit == "cpu" ? "CPU" : "input") : ""};
 }
 
-// Before Ampere there is no TF32, and PyTorch's default is plain FP32.
-bool says_nothing_new(const LabelledCase& entry, const WorkloadGroup& group) {
-  const auto is_fp32 = [](const LabelledCase& other) {
-    return other.result->spec.settings.precision == Precision::fp32;
-  };
-  const Precision precision = entry.result->spec.settings.precision;
-  const Forecast* forecast = forecast_in(*entry.result);
-  if (std::ranges::none_of(group.cases, is_fp32)) return false;
-  if (precision == Precision::tf32) return entry.result->status == Status::unsupported;
-  return precision == Precision::torch_default &&
-         (forecast == nullptr || forecast->speedup.low == forecast->speedup.high);
-}
-
 // "T4 (fp16, bf16), L4", where a card by itself means all of its cases that count.
 template <class Holds, class Counts>
 std::string cases_text(const Section& section, Holds holds, Counts counts) {
@@ -122,7 +109,7 @@ std::string unknown_note(const std::vector<Forecasted>& all) {
   const Forecast& worst = *std::ranges::max_element(all, {}, [](const Forecasted& one) {
                              return one.forecast->unknown_share;
                            })->forecast;
-  if (worst.unknown_operations.empty()) return "The model knows all of the step's operations.";
+  if (worst.unknown_operations.empty()) return "The forecast covers all of the step's operations.";
   const auto named = worst.unknown_operations.begin() +
                      static_cast<std::ptrdiff_t>(std::min<std::size_t>(4, worst.unknown_operations.size()));
   return fmt::format(
@@ -134,6 +121,18 @@ std::string unknown_note(const std::vector<Forecasted>& all) {
 }
 
 }  // namespace
+
+bool says_nothing_new(const LabelledCase& entry, const WorkloadGroup& group) {
+  const auto is_fp32 = [](const LabelledCase& other) {
+    return other.result->spec.settings.precision == Precision::fp32;
+  };
+  const Precision precision = entry.result->spec.settings.precision;
+  const Forecast* forecast = forecast_in(*entry.result);
+  if (std::ranges::none_of(group.cases, is_fp32)) return false;
+  if (precision == Precision::tf32) return entry.result->status == Status::unsupported;
+  return precision == Precision::torch_default &&
+         (forecast == nullptr || forecast->speedup.low == forecast->speedup.high);
+}
 
 std::string short_gpu_name(const std::string& name) {
   for (const std::string_view brand : {"Tesla ", "GeForce "}) {

@@ -6,12 +6,15 @@
 namespace ampbench {
 
 constexpr const char* kForecastSentence =
-    "Forecast, not measured. In brackets are 90% intervals, from errors on cards that the fit never saw.";
+    "Forecast, not measured. In brackets are 90% intervals, from its errors on held-out cards.";
 
 std::string forecast_details(const Section& section);
 std::string forecast_verdict(const Section& section);
 Table forecast_table(const Section& section);
 std::vector<std::string> forecast_notes(const Section& section);
+
+// Of a row that is left out: before Ampere there is no TF32, and PyTorch's default is plain FP32.
+bool says_nothing_new(const LabelledCase& entry, const WorkloadGroup& group);
 
 std::string short_gpu_name(const std::string& name);
 std::string estimate_text(const Estimate& ms);

@@ -142,7 +142,9 @@ std::string overview_bars(std::span<const Section> sections) {
                           : *std::ranges::max_element(row.gains, is_lesser_gain);
     chart.add_row({.label = one_run ? row.part->group.name : row.part->device,
                    .marks = lanes + chart.line(1),
-                   .figure = best.entry->label + ": " + best.text(),
+                   .figure = best.kind == "forecast" && best.ratio.median < 1.005
+                                 ? "no gain, forecast"
+                                 : best.entry->label + ": " + best.text(),
                    .link = best.kind == "forecast" ? "" : fmt::format("w{}", row.section)});
   }
   std::vector<Key> keys;

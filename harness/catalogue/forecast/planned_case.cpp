@@ -123,8 +123,9 @@ void add_forecast(const PlannedCase& planned, const GpuModel& gpu, CaseResult& r
   const StepTime time = step_time(card, planned.step);
   doubt.widening = 1 + (doubt.widening - 1) * std::min(1.0, 2 * time.gpu_ms / time.step_ms);
   if (!doubt.reasons.empty())
-    model.notes.push_back(fmt::format("The interval is wider, since no published step stands behind {}.",
-                                      join(doubt.reasons, ", or ")));
+    model.notes.push_back(
+        fmt::format("The interval is wider, since we have no published timings to check it against for {}.",
+                    join(doubt.reasons, ", or ")));
   model.forecast = forecast_of(planned, card, doubt);
   Estimate& ms = model.forecast->step_ms;
   ms.low = std::min(ms.median, std::max(ms.low, result.timing->step_ms.median));
