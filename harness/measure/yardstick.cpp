@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t kYardstickWords = 16 << 10;
 constexpr int kYardstickPasses = 16;
+constexpr std::size_t kShiftedPart = 8;
 
 }  // namespace
 
@@ -15,7 +16,7 @@ YardstickTimer::YardstickTimer(Backend* backend) : words_(kYardstickWords, 1), b
   if (backend == nullptr) return;
   copy_bytes_ = backend->has_own_queue() ? 8 << 20 : 256 << 10;
   try {
-    halves_ = backend->allocate(2 * copy_bytes_);
+    halves_ = backend->allocate(2 * copy_bytes_ + copy_bytes_ / kShiftedPart);
   } catch (const OutOfMemory&) {
     backend_ = nullptr;
   }
@@ -26,9 +27,14 @@ void YardstickTimer::work_on_cpu() {
   for (std::uint32_t& word : words_) word = word * 1664525 + 1013904223;
 }
 
-// On a CPU, a copy is shared among the threads that steps use, and waits for the slowest as they do.
+// On a CPU, a copy is shared among the threads that steps use, and waits for the slowest as they do. The way
+// back is shifted, so that each thread reads a little of what another wrote: a host that moves them to
+// distant cores makes that dear, and can slow a step by half.
 void YardstickTimer::work_on_device() {
-  backend_->copy(Copy::on_device, halves_.get(), halves_.get() + copy_bytes_, copy_bytes_);
+  std::byte* first = halves_.get();
+  std::byte* second = first + copy_bytes_;
+  backend_->copy(Copy::on_device, second, first, copy_bytes_);
+  backend_->copy(Copy::on_device, first, second + copy_bytes_ / kShiftedPart, copy_bytes_);
 }
 
 Yardstick YardstickTimer::time() {
