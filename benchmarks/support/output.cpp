@@ -78,8 +78,7 @@ Output::Output(std::vector<std::string>& arguments)
     : path_(library_flag(arguments, "benchmark_out", "BENCHMARK_OUT")),
       file_format_(library_flag(arguments, "benchmark_out_format", "BENCHMARK_OUT_FORMAT")),
       display_format_(library_flag(arguments, "benchmark_format", "BENCHMARK_FORMAT")) {
-  if (std::ranges::count(arguments, "--benchmark_out") > 0 ||
-      (path_.empty() && std::ranges::count(arguments, "--benchmark_out=") > 0))
+  if (std::ranges::count(arguments, "--benchmark_out") > 0)
     throw InputError("--benchmark_out needs a file, after an equals sign: --benchmark_out=FILE");
   if (path_.empty()) return;
   if (can_be_replaced(path_) && access(std::filesystem::absolute(path_).parent_path().c_str(), W_OK) != 0)
