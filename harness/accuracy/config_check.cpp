@@ -57,8 +57,9 @@ std::vector<std::string> differences_from(const ModelConfig& config, const Workl
     differences.push_back(
         fmt::format("{} layers, and the workload {}", config.layers.value_or(0), variables.at("layers")));
   const std::string theirs = activation_family(config.activation);
+  if (theirs.empty()) return differences;
   const std::set<std::string> ours = activations_of(workload);
-  if (!theirs.empty() && !ours.empty() && !ours.contains(theirs))
+  if (!ours.empty() && !ours.contains(theirs))
     differences.push_back(fmt::format("{}, and the workload {}", theirs, *ours.begin()));
   return differences;
 }

@@ -93,9 +93,9 @@ bool were_equally_busy(const Copies& before, const Copies& after) {
   const auto shared_a_gpu = [](const Timed& timed) {
     return timed.run->other_work.value_or(OtherWork{}).gpu_processes > 0;
   };
-  if (std::ranges::any_of(before, shared_a_gpu) || std::ranges::any_of(after, shared_a_gpu)) return false;
   Copies all = before;
   all.insert(all.end(), after.begin(), after.end());
+  if (std::ranges::any_of(all, shared_a_gpu)) return false;
   const auto [calmest, busiest] = std::ranges::minmax(all, {}, cores_of);
   return calmest.run->shared_the_machine() && cores_of(busiest) - cores_of(calmest) <= kAlikeCores;
 }

@@ -187,9 +187,11 @@ std::vector<std::filesystem::path> saved_files(const std::string& path, const st
 Saved read_files_under(const std::string& path, AlsoTaken also) {
   const bool with_accuracy = also == AlsoTaken::accuracies;
   auto files = saved_files(path, {"results.json", with_accuracy ? kAccuracyFile : ""});
-  if (files.empty() && also == AlsoTaken::explanations) files = saved_files(path, {"explain.json"});
-  if (files.empty() && !saved_files(path, {"explain.json"}).empty())
-    throw InputError("{} comes from `ampbench explain`, which wrote a report of its own there", path);
+  if (files.empty()) {
+    files = saved_files(path, {"explain.json"});
+    if (!files.empty() && also != AlsoTaken::explanations)
+      throw InputError("{} comes from `ampbench explain`, which wrote a report of its own there", path);
+  }
   if (files.empty()) throw InputError("{} holds no results.json; give the --out folder of a run", path);
   Saved all;
   for (const std::filesystem::path& file : files) {
